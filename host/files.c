@@ -1,0 +1,175 @@
+#include "files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "sys.h"
+
+/* On both processors the kernel's struct stat and dirent64 are laid out as glibc's are. */
+static int status_at(int fd, const char *path, int flags, FileStatus *status)
+{
+    struct stat raw = {0};
+    int error = (int)SYS(newfstatat, fd, path, &raw, flags);
+    *status = (FileStatus){
+        .device = raw.st_dev,
+        .inode = raw.st_ino,
+        .size = (uint64_t)raw.st_size,
+        .modified = (uint64_t)raw.st_mtim.tv_sec * 1000000000U + (uint64_t)raw.st_mtim.tv_nsec,
+        .mode = raw.st_mode,
+        .owner = raw.st_uid,
+        .group = raw.st_gid,
+    };
+    return error;
+}
+
+int file_status(const char *path, FileStatus *status)
+{
+    return status_at(AT_FDCWD, path, 0, status);
+}
+
+int descriptor_status(int fd, FileStatus *status)
+{
+    return status_at(fd, "", AT_EMPTY_PATH, status);
+}
+
+bool file_exists(const char *path)
+{
+    FileStatus status;
+    return file_status(path, &status) == 0;
+}
+
+bool is_directory(const char *path)
+{
+    FileStatus status;
+    return file_status(path, &status) == 0 && S_ISDIR(status.mode);
+}
+
+bool same_file(const FileStatus *a, const FileStatus *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
+
+bool same_content(const FileStatus *a, const FileStatus *b)
+{
+    return same_file(a, b) && a->size == b->size && a->modified == b->modified;
+}
+
+bool same_path(const char *a, const char *b)
+{
+    FileStatus first;
+    FileStatus second;
+    return equal(a, b) || (file_status(a, &first) == 0 && file_status(b, &second) == 0 &&
+                           same_file(&first, &second));
+}
+
+/* Looks before it opens, since opening a device can set it going. */
+static int open_regular(const char *path, FileStatus *status)
+{
+    int error = file_status(path, status);
+    if (error)
+        return error;
+    if (!S_ISREG(status->mode))
+        return S_ISDIR(status->mode) ? -EISDIR : -ENODEV;
+    return sys_open(path, O_RDONLY);
+}
+
+int file_read(const char *path, size_t limit, Text *content)
+{
+    FileStatus status;
+    int fd = open_regular(path, &status);
+    if (fd < 0)
+        return fd;
+    char buffer[2048];
+    long count;
+    size_t total = 0;
+    while ((count = SYS(read, fd, buffer, sizeof buffer)) > 0 && total < limit) {
+        size_t kept = (size_t)count < limit - total ? (size_t)count : limit - total;
+        text_add_bytes(content, buffer, kept);
+        total += kept;
+        if (kept < (size_t)count)
+            break;
+    }
+    SYS(close, fd);
+    return count > 0 ? -EFBIG : (int)count;
+}
+
+int file_map(const char *path, Mapping *mapping)
+{
+    *mapping = (Mapping){0};
+    FileStatus status;
+    int fd = open_regular(path, &status);
+    if (fd < 0)
+        return fd;
+    /* The path may have been replaced since; reading past the real end would be SIGBUS. */
+    long result = descriptor_status(fd, &status);
+    if (result == 0 && status.size)
+        result = SYS(mmap, NULL, status.size, PROT_READ, MAP_PRIVATE, fd);
+    SYS(close, fd);
+    if (result > 0)
+        *mapping = (Mapping){(const unsigned char *)result, status.size};
+    return result < 0 ? (int)result : 0;
+}
+
+void file_unmap(Mapping *mapping)
+{
+    if (mapping->bytes)
+        SYS(munmap, mapping->bytes, mapping->size);
+    *mapping = (Mapping){0};
+}
+
+static void read_names(const char *path, Text *names)
+{
+    int fd = sys_open(path, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return;
+    /* Small, because this may run on a thread's small stack. */
+    _Alignas(struct dirent64) char buffer[4096];
+    for (long size; (size = SYS(getdents64, fd, buffer, sizeof buffer)) > 0;) {
+        for (const char *entry = buffer; entry < buffer + size;) {
+            const char *name = entry + offsetof(struct dirent64, d_name);
+            if (!equal(name, ".") && !equal(name, ".."))
+                text_add_bytes(names, name, strlen(name) + 1);
+            unsigned short length;
+            memcpy(&length, entry + offsetof(struct dirent64, d_reclen), sizeof length);
+            entry += length;
+        }
+    }
+    SYS(close, fd);
+}
+
+const Listing *directory_list(Listings *listings, const char *path)
+{
+    static const Listing nothing;
+    Listing *listing = map_get(&listings->by_path, path);
+    if (listing && listing->epoch == listings->epoch)
+        return listing;
+
+    FileStatus status;
+    bool exists = file_status(path, &status) == 0;
+    if (!listing) {
+        listing = exists ? ARENA_NEW(listings->arena, Listing) : NULL;
+        if (!listing)
+            return &nothing;
+        listing->names.arena = listings->arena;
+        map_put(listings->arena, &listings->by_path, string_copy(listings->arena, path), listing);
+    }
+    listing->epoch = listings->epoch;
+    if (!same_content(&listing->status, &status)) {
+        listing->status = status;
+        text_cut(&listing->names, 0);
+        read_names(path, &listing->names);
+    }
+    return listing;
+}
+
+const char *listing_next(const Listing *listing, const char *previous)
+{
+    if (!listing->names.length)
+        return NULL;
+    const char *next = previous ? previous + strlen(previous) + 1 : listing->names.data;
+    return next < listing->names.data + listing->names.length ? next : NULL;
+}

@@ -1,0 +1,43 @@
+/* A growable array of pointers, and a table keyed by strings. Zeroed, both are empty. */
+#pragma once
+
+#include <stdint.h>
+
+#include "arena.h"
+
+typedef struct {
+    void **items;
+    size_t count;
+    size_t capacity;
+} List;
+
+/* Ignores NULL, so that the result of an allocation can be added unchecked. */
+void list_add(Arena *arena, List *list, const void *item);
+void list_add_all(Arena *arena, List *list, const List *more);
+bool list_has_string(const List *list, const char *string);
+
+/* FOR_EACH (const char, name, &names) { ... }: name is a pointer to each item in turn. Items
+ * added meanwhile are not visited. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_EACH(type, item, list) \
+    for (type * item, **item##_at = (type **)(list)->items, \
+                      **item##_end = item##_at ? item##_at + (list)->count : NULL; \
+         item##_at != item##_end && (item = *item##_at, true); item##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+typedef struct {
+    struct MapSlot *slots;
+    size_t count;
+    size_t capacity;
+} Map;
+
+void *map_get(const Map *map, const char *key);
+
+/* The key is not copied. */
+void map_put(Arena *arena, Map *map, const char *key, const void *value);
+
+/* Adds a copy of the key to a map used as a set. False if it was there already. */
+bool map_add_new(Arena *arena, Map *map, const char *key);
+
+/* The hash of ELF's DT_GNU_HASH. */
+uint32_t hash_string(const char *string);
