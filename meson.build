@@ -36,13 +36,50 @@ freestanding = cc.get_supported_arguments(
     '-mno-outline-atomics',
 )
 
+yaml = cc.find_library('yaml', static: true, has_headers: 'yaml.h')
+
 subdir('host')
+subdir('policy')
+subdir('audit')
+subdir('cli')
+core_sources = host_sources + policy_sources
 
 core = static_library(
     'core',
-    host_sources,
+    core_sources,
     include_directories: include,
+    dependencies: yaml,
     c_args: freestanding,
     gnu_symbol_visibility: 'hidden',
     pic: true,
 )
+
+# Both are built here at the top, so that the command finds the module beside itself.
+module = shared_library(
+    'cudaaudit',
+    kwargs: module_arguments,
+    name_prefix: '',
+    include_directories: include,
+    link_with: core,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+)
+
+bin_to_lib = run_command(
+    'realpath',
+    '-ms',
+    '--relative-to=' + get_option('prefix') / get_option('bindir'),
+    get_option('prefix') / get_option('libdir'),
+    check: true,
+).stdout().strip()
+
+command = executable(
+    'cudaaudit',
+    cli_sources,
+    include_directories: include,
+    link_with: core,
+    c_args: '-DBIN_TO_LIB="@0@"'.format(bin_to_lib),
+    install: true,
+)
+
+subdir('tests/unit', if_found: dependency('cmocka', required: get_option('tests')))

@@ -42,7 +42,7 @@ static const char *header_defect(const Mapping *file)
     const Elf64_Ehdr *header = (const void *)file->bytes;
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
         header->e_machine != THIS_MACHINE)
-        return "built for another architecture";
+        return DEFECT_FOREIGN;
     if ((header->e_type != ET_DYN && header->e_type != ET_EXEC) ||
         header->e_phentsize != sizeof(Elf64_Phdr))
         return "neither a program nor a shared library";
@@ -88,7 +88,7 @@ const char *object_open(Object *object, const char *path)
     if (defect)
         object_close(object);
     if (error)
-        return error == -EACCES ? "unreadable: permission denied" : sys_error_text(error);
+        return error == -EACCES ? DEFECT_UNREADABLE : sys_error_text(error);
     return defect;
 }
 

@@ -4,6 +4,7 @@
 #include <linux/limits.h>
 #include <string.h>
 
+#include "files.h"
 #include "sys.h"
 
 enum {
@@ -120,4 +121,12 @@ const char *path_real(Arena *arena, const char *path)
         rest = path_join(arena, target, *rest == '/' ? rest + 1 : rest);
     }
     return walked.length ? walked.data : "/";
+}
+
+const char *path_plain(Arena *arena, const char *path)
+{
+    const char *tidy = path_tidy(arena, path);
+    if (!strstr(path, "/../") || same_path(path, tidy))
+        return tidy;
+    return path_join(arena, path_real(arena, path_parent(arena, path)), path_base(path));
 }

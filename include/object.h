@@ -18,6 +18,10 @@ typedef struct {
     size_t strings_size;
 } Object;
 
+/* At these two defects the loader carries on with its search; at any other it stops. */
+#define DEFECT_FOREIGN "built for another architecture"
+#define DEFECT_UNREADABLE "unreadable: permission denied"
+
 /* These two return NULL, or why this processor could not load the file. */
 const char *object_open(Object *object, const char *path);
 const char *object_parse(Object *object, const void *bytes, size_t size);

@@ -27,3 +27,6 @@ const char *path_follow(Arena *arena, const char *path);
 
 /* Follows every link. Parts that do not exist stay as written. */
 const char *path_real(Arena *arena, const char *path);
+
+/* The same file under the same last name, by a path that has no "." or ".." in it. */
+const char *path_plain(Arena *arena, const char *path);

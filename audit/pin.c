@@ -1,0 +1,101 @@
+/* No hook can veto an unload, and a dlopen from a hook corrupts the loader's scopes. A constructor
+ * may call dlopen, though. So the library's DT_INIT entry is pointed at a function here, which
+ * reopens the library with RTLD_NODELETE and then calls the original. */
+#include "pin.h"
+
+#include <dlfcn.h>
+
+#include "messages.h"
+#include "symbols.h"
+
+typedef void Initializer(int argc, char **argv, char **envp);
+typedef void *Opener(Lmid_t space, const char *file, int flags);
+
+/* A constructor is not told whose it is, so each library that waits for its own has a function to
+ * itself. A slot is free again once that has run. */
+// clang-format off
+#define SLOTS(X) \
+    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) \
+    X(16) X(17) X(18) X(19) X(20) X(21) X(22) X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31)
+// clang-format on
+
+static struct {
+    Loaded *loaded;
+    Initializer *original;
+} slots[32];
+
+/* The C library's own, and not one that a sanitizer or a profiler interposes. */
+static Opener *find_dlmopen(void)
+{
+    const Record *program = program_record();
+    for (const struct link_map *map = program ? program->map : NULL; map; map = map->l_next) {
+        Object object;
+        object_of_map(&object, map);
+        const char *soname = object_entry_string(&object, DT_SONAME);
+        if (!equal(soname, "libc.so.6") && !equal(soname, "libdl.so.2"))
+            continue;
+        Symbols symbols;
+        symbols_read(&symbols, &object);
+        const Elf64_Sym *symbol = symbols_find(&symbols, "dlmopen");
+        if (symbol)
+            return (Opener *)(map->l_addr + symbol->st_value);
+    }
+    return NULL;
+}
+
+static __attribute__((noinline)) void initialize(int argc, char **argv, char **envp, size_t slot)
+{
+    Loaded *loaded = slots[slot].loaded;
+    Initializer *original = slots[slot].original;
+    slots[slot].loaded = NULL;
+
+    Opener *reopen = find_dlmopen();
+    const Record *record = loaded->record;
+    loaded->pinned = reopen && reopen(record->space, record->map->l_name,
+                                      RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    original(argc, argv, envp);
+}
+
+#define DEFINE_INITIALIZER(slot) \
+    static void initialize_##slot(int argc, char **argv, char **envp) \
+    { \
+        initialize(argc, argv, envp, slot); \
+    }
+SLOTS(DEFINE_INITIALIZER)
+
+static Initializer *initializer_for(size_t slot)
+{
+#define CASE(number) \
+    case number: \
+        return initialize_##number;
+    switch (slot) {
+        SLOTS(CASE)
+    default:
+        return NULL;
+    }
+}
+
+void pin_arrange(Loaded *loaded)
+{
+    uintptr_t base = loaded->record->map->l_addr;
+    Elf64_Dyn *entry = (Elf64_Dyn *)object_entry(&loaded->image, DT_INIT);
+    /* The loader has just added the base to DT_STRTAB, unless the section is read-only. */
+    bool writable = base && object_value(&loaded->image, DT_STRTAB) >= base;
+    for (size_t slot = 0; entry && writable && slot < COUNT_OF(slots); slot++) {
+        if (slots[slot].loaded)
+            continue;
+        slots[slot].loaded = loaded;
+        slots[slot].original = (Initializer *)(base + entry->d_un.d_ptr);
+        entry->d_un.d_ptr = (uintptr_t)initializer_for(slot) - base;
+        return;
+    }
+    log_line(LOG_INFO, "cannot pin %s: it has no DT_INIT entry that can be taken over",
+             loaded->copy.path);
+}
+
+void pin_cancel(const Loaded *loaded)
+{
+    for (size_t slot = 0; slot < COUNT_OF(slots); slot++)
+        if (slots[slot].loaded == loaded)
+            slots[slot].loaded = NULL;
+}

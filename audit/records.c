@@ -1,0 +1,153 @@
+#include "records.h"
+
+#include "path.h"
+
+/* A cookie starts as the address of the link_map. Ours are told apart by this bit. */
+#define OURS ((uintptr_t)1)
+
+static Record *program;
+static Record *spare_records; /* linked through `asker` */
+static Loaded *spare_copies;
+static Loaded *copies;
+static unsigned last_serial;
+static Record next; /* how the next object to be opened was asked for */
+
+void object_of_map(Object *object, const struct link_map *map)
+{
+    object_of_loaded(object, map->l_addr, map->l_ld);
+}
+
+void record_request(Record *requester, const char *name)
+{
+    next = (Record){.asker = requester, .asked_name = hash_string(path_base(name))};
+    next.asker_serial = requester ? requester->serial : 0;
+}
+
+Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie)
+{
+    Record *record = spare_records;
+    if (record)
+        spare_records = record->asker;
+    else if (!(record = ARENA_NEW(&module.memory, Record)))
+        return NULL;
+    *record = next;
+    next = (Record){0};
+    record->map = map;
+    record->space = space;
+    record->serial = ++last_serial;
+    *cookie = (uintptr_t)record | OURS;
+
+    if (!program && space == LM_ID_BASE) {
+        program = record;
+    } else if (*map->l_name != '/' && path_base(map->l_name) != map->l_name) {
+        /* Its $ORIGIN is fixed now, wherever the program goes later. */
+        Arena scratch = {0};
+        record->path = module_keep(path_absolute(&scratch, map->l_name));
+        arena_release(&scratch);
+    }
+    return record;
+}
+
+Record *record_of(const uintptr_t *cookie)
+{
+    return *cookie & OURS ? (Record *)(*cookie & ~OURS) : NULL;
+}
+
+void record_close(uintptr_t *cookie)
+{
+    /* These two are closed only at exit, when they stay mapped and destructors may still load. */
+    Record *record = record_of(cookie);
+    if (!record || record == program || (record->loaded && record->loaded->pinned))
+        return;
+    if (record->loaded) {
+        Loaded **link = &copies;
+        while (*link != record->loaded)
+            link = &(*link)->next;
+        *link = record->loaded->next;
+        record->loaded->next = spare_copies;
+        spare_copies = record->loaded;
+    }
+    *cookie = (uintptr_t)record->map;
+    *record = (Record){.asker = spare_records};
+    spare_records = record;
+}
+
+Loaded *record_copy(Record *record, const Copy *copy)
+{
+    Loaded *loaded = spare_copies;
+    if (loaded)
+        spare_copies = loaded->next;
+    else if (!(loaded = ARENA_NEW(&module.memory, Loaded)))
+        return NULL;
+    *loaded = (Loaded){.copy = *copy, .record = record};
+    object_of_map(&loaded->image, record->map);
+    loaded->copy.image = &loaded->image;
+    loaded->copy.loaded = true;
+
+    Loaded **end = &copies;
+    while (*end)
+        end = &(*end)->next;
+    return record->loaded = *end = loaded;
+}
+
+List loaded_copies(Arena *arena, Lmid_t space)
+{
+    List found = {0};
+    for (const Loaded *loaded = copies; loaded; loaded = loaded->next)
+        if (loaded->record->space == space)
+            list_add(arena, &found, &loaded->copy);
+    return found;
+}
+
+bool any_copy_is_loaded(void)
+{
+    return copies != NULL;
+}
+
+const Record *program_record(void)
+{
+    return program;
+}
+
+const char *path_of_map(Arena *arena, const struct link_map *map)
+{
+    if (!program || map != program->map)
+        return map->l_name;
+    if (!program->path) {
+        const char *invoked = process_executable(&module.process, arena);
+        const char *real =
+            module.process.loader_is_run ? invoked : path_link(arena, "/proc/self/exe");
+        program->path = module_keep(real ? real : path_real(arena, invoked));
+    }
+    return program->path;
+}
+
+/* The loader passes DT_RPATH down through DT_NEEDED entries, but not through a dlopen. */
+static const Record *parent_of(const Record *record)
+{
+    const Record *asker = record->asker;
+    if (asker && asker->serial == record->asker_serial) {
+        Object object;
+        object_of_map(&object, asker->map);
+        size_t cursor = 0;
+        for (const char *entry; (entry = object_next_needed(&object, &cursor));)
+            if (hash_string(path_base(entry)) == record->asked_name)
+                return asker;
+    }
+    return record == program ? NULL : program;
+}
+
+const Requester *requester_of(Arena *arena, const Record *record)
+{
+    const Requester *first = NULL;
+    for (const Requester **link = &first; record; record = parent_of(record)) {
+        Requester *requester = ARENA_NEW(arena, Requester);
+        if (!requester)
+            return NULL;
+        requester->path = record->path ? record->path : path_of_map(arena, record->map);
+        object_of_map(&requester->object, record->map);
+        *link = requester;
+        link = &requester->parent;
+    }
+    return first;
+}

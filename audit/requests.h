@@ -1,0 +1,13 @@
+/* Answers the loader's search. */
+#pragma once
+
+#include "records.h"
+
+/* A name as it was asked for. Returns the name for the loader to go on with. */
+const char *request_begin(const char *name, Record *requester);
+
+/* A path that the loader is about to try for that name. */
+const char *request_candidate(const char *path);
+
+/* What is known of the copy that the last request was to bring in, or NULL. Given only once. */
+const Copy *request_take_expected(void);

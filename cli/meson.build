@@ -1,0 +1,6 @@
+cli_sources = files(
+    'arguments.c',
+    'audit_variable.c',
+    'main.c',
+    'run.c',
+)

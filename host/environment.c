@@ -1,0 +1,272 @@
+#include "environment.h"
+
+#include <string.h>
+
+#include "path.h"
+
+typedef struct {
+    Machine *machine;
+    Arena *arena;
+    List *roots;
+    bool ignores_variables; /* python -E */
+    bool ignores_user_site; /* python -s */
+} Finder;
+
+static void add_root(Finder *finder, RootKind kind, const char *path)
+{
+    Root *root = ARENA_NEW(finder->arena, Root);
+    if (root)
+        *root = (Root){.kind = kind, .path = path};
+    list_add(finder->arena, finder->roots, root);
+}
+
+static void add_site(Finder *finder, const char *path)
+{
+    FileStatus status;
+    if (file_status(path, &status) != 0)
+        return;
+    /* A venv's lib64 is most often a link to its lib. */
+    FOR_EACH (const Root, root, finder->roots)
+        if (root->kind == ROOT_SITE && same_path(root->path, path))
+            return;
+    add_root(finder, ROOT_SITE, path);
+}
+
+static const char *python_variable(const Finder *finder, const char *name)
+{
+    return finder->ignores_variables ? NULL : process_variable(finder->machine->process, name);
+}
+
+static void read_python_options(Finder *finder)
+{
+    const List *arguments = &finder->machine->process->arguments;
+    for (size_t i = 1; i < arguments->count; i++) {
+        const char *at = arguments->items[i];
+        if (at[0] != '-' || at[1] == '-')
+            return;
+        for (at++; *at; at++) {
+            if (*at == 'c' || *at == 'm')
+                return;
+            if (*at == 'W' || *at == 'X') {
+                i += !at[1];
+                break;
+            }
+            finder->ignores_variables |= *at == 'E' || *at == 'I';
+            finder->ignores_user_site |= *at == 's' || *at == 'I';
+        }
+    }
+}
+
+static bool is_python(const char *name)
+{
+    return after_prefix(name, "python") || after_prefix(name, "pypy");
+}
+
+/* "python3.12", the name of a Python's directory in lib/, or NULL. */
+static const char *python_directory(Finder *finder, const char *executable, const char *prefix)
+{
+    Arena *arena = finder->arena;
+    const char *name = path_base(path_follow(arena, executable));
+    if (is_python(name) && strchr(name, '.'))
+        return name;
+    const char *lib = path_join(arena, prefix, "lib");
+    List found = machine_glob(finder->machine, arena, lib, "py");
+    FOR_EACH (const char, path, &found)
+        if (is_python(path_base(path)) && strchr(path_base(path), '.'))
+            return path_base(path);
+    return NULL;
+}
+
+static void add_sites(Finder *finder, const char *prefix, const char *python)
+{
+    if (!python)
+        return;
+    add_site(finder, format(finder->arena, "%s/lib/%s/site-packages", prefix, python));
+    add_site(finder, format(finder->arena, "%s/lib64/%s/site-packages", prefix, python));
+}
+
+static void add_user_site(Finder *finder, const char *python)
+{
+    if (finder->ignores_user_site || python_variable(finder, "PYTHONNOUSERSITE"))
+        return;
+    const Process *process = finder->machine->process;
+    const char *base = process_variable(process, "PYTHONUSERBASE");
+    const char *home = process_variable(process, "HOME");
+    if (base || home)
+        add_sites(finder, base ? base : path_join(finder->arena, home, ".local"), python);
+}
+
+/* The sites of a Python that is not in a venv. Distributions keep pip's apart, in local/. */
+static void add_base_sites(Finder *finder, const char *base, const char *python)
+{
+    Arena *arena = finder->arena;
+    if (!python)
+        return;
+    if (equal(base, "/usr") || equal(base, "/")) {
+        base = "/usr";
+        add_site(finder, format(arena, "/usr/local/lib/%s/dist-packages", python));
+        add_sites(finder, "/usr/local", python);
+    }
+    add_site(finder, format(arena, "%s/local/lib/%s/dist-packages", base, python));
+    add_site(finder, format(arena, "%s/lib/python3/dist-packages", base));
+    add_site(finder, format(arena, "%s/lib/%s/dist-packages", base, python));
+    add_sites(finder, base, python);
+}
+
+static const char *trimmed(Arena *arena, const char *start, const char *end)
+{
+    while (start < end && (unsigned char)*start <= ' ')
+        start++;
+    while (start < end && (unsigned char)end[-1] <= ' ')
+        end--;
+    return string_slice(arena, start, (size_t)(end - start));
+}
+
+static const char *venv_setting(Arena *arena, const List *lines, const char *key)
+{
+    FOR_EACH (const char, line, lines) {
+        const char *equals = strchr(line, '=');
+        if (equals && equal_ignoring_case(trimmed(arena, line, equals), key))
+            return trimmed(arena, equals + 1, equals + strlen(equals));
+    }
+    return "";
+}
+
+static void add_venv_base(Finder *finder, const char *prefix, const char *python)
+{
+    Arena *arena = finder->arena;
+    Text settings = {.arena = arena};
+    file_read(path_join(arena, prefix, "pyvenv.cfg"), 8192, &settings);
+    List lines = string_split(arena, settings.data, "\n");
+    const char *home = venv_setting(arena, &lines, "home");
+    const char *base = *home == '/' ? path_parent(arena, path_tidy(arena, home)) : NULL;
+
+    if (equal_ignoring_case(venv_setting(arena, &lines, "include-system-site-packages"), "true")) {
+        add_user_site(finder, python);
+        if (base)
+            add_base_sites(finder, base, python);
+    }
+    if (base && is_conda_prefix(arena, base))
+        add_root(finder, ROOT_PREFIX, base);
+}
+
+/* Returns false if the directory is neither a venv nor a conda prefix. */
+static bool add_prefix(Finder *finder, const char *prefix, bool *is_conda)
+{
+    Arena *arena = finder->arena;
+    bool venv = is_venv(arena, prefix);
+    if (!venv && !is_conda_prefix(arena, prefix))
+        return false;
+    const char *python = python_directory(finder, path_join(arena, prefix, "bin/python"), prefix);
+    add_sites(finder, prefix, python);
+    add_root(finder, ROOT_PREFIX, prefix);
+    if (venv)
+        add_venv_base(finder, prefix, python);
+    else
+        add_user_site(finder, python);
+    *is_conda = !venv;
+    return true;
+}
+
+static const char *prefix_of(Arena *arena, const char *executable)
+{
+    const char *directory = path_parent(arena, executable);
+    directory = strstr(directory, "/..") ? path_real(arena, directory) : directory;
+    return path_parent(arena, path_tidy(arena, directory));
+}
+
+static void add_active(Finder *finder, Environment *environment, const char *variable)
+{
+    const Process *process = finder->machine->process;
+    const char *prefix = process_variable(process, variable);
+    if (!prefix)
+        return;
+    prefix = path_tidy(finder->arena, process_path(process, finder->arena, prefix));
+    bool is_conda;
+    if (add_prefix(finder, prefix, &is_conda) && !environment->active_prefix)
+        environment->active_prefix = prefix;
+}
+
+Environment environment_find(Machine *machine)
+{
+    Arena *arena = machine->memory;
+    Environment environment = {0};
+    Finder finder = {.machine = machine, .arena = arena, .roots = &environment.roots};
+    const char *executable = process_executable(machine->process, arena);
+    if (is_python(path_base(executable)))
+        read_python_options(&finder);
+
+    List python_path = string_split(arena, python_variable(&finder, "PYTHONPATH"), ":");
+    FOR_EACH (const char, entry, &python_path)
+        add_root(&finder, ROOT_PYTHON_PATH, process_path(machine->process, arena, entry));
+
+    const char *prefix = prefix_of(arena, executable);
+    if (add_prefix(&finder, prefix, &environment.is_conda)) {
+        environment.prefix = prefix;
+        return environment;
+    }
+    /* A link from elsewhere, such as /usr/local/bin/python, into a conda prefix. */
+    const char *target = path_follow(arena, executable);
+    prefix = prefix_of(arena, target);
+    if (target != executable && add_prefix(&finder, prefix, &environment.is_conda)) {
+        environment.prefix = prefix;
+    } else if (is_python(path_base(target)) || is_python(path_base(executable))) {
+        const char *python = python_directory(&finder, target, prefix);
+        add_user_site(&finder, python);
+        add_base_sites(&finder, prefix, python);
+    } else {
+        finder.roots = &environment.active_roots;
+        add_active(&finder, &environment, "VIRTUAL_ENV");
+        add_active(&finder, &environment, "CONDA_PREFIX");
+    }
+    return environment;
+}
+
+static bool has_marker(Arena *arena, const char *prefix, const char *marker)
+{
+    return !equal(prefix, "/usr") && !equal(prefix, "/") &&
+           file_exists(path_join(arena, prefix, marker));
+}
+
+bool is_venv(Arena *arena, const char *prefix)
+{
+    return has_marker(arena, prefix, "pyvenv.cfg");
+}
+
+bool is_conda_prefix(Arena *arena, const char *prefix)
+{
+    return has_marker(arena, prefix, "conda-meta");
+}
+
+const char *site_around(Arena *arena, const char *path)
+{
+    path = path_tidy(arena, path);
+    const char *end = NULL;
+    for (const char *at = path; (at = strchr(at, '/')); at++)
+        if (after_prefix(at, "/site-packages/") || after_prefix(at, "/dist-packages/"))
+            end = strchr(at + 1, '/');
+    return end ? string_slice(arena, path, (size_t)(end - path)) : NULL;
+}
+
+const char *conda_prefix_around(Arena *arena, const char *directory)
+{
+    /* The deepest is targets/PLATFORM/lib. */
+    for (int depth = 0; depth < 3; depth++) {
+        directory = path_parent(arena, directory);
+        if (is_conda_prefix(arena, directory))
+            return directory;
+    }
+    return NULL;
+}
+
+bool root_holds(Root *root, Arena *memory, const char *real_directory)
+{
+    if (root->kind == ROOT_PYTHON_PATH)
+        return false;
+    if (!root->real_path)
+        root->real_path = path_real(memory, root->path);
+    const char *inside = path_within(real_directory, root->real_path);
+    /* Other environments, and conda's package cache, lie inside its base prefix. */
+    return inside && !(root->kind == ROOT_PREFIX &&
+                       (path_within(inside, "envs") || path_within(inside, "pkgs")));
+}

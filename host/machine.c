@@ -1,0 +1,78 @@
+#include "machine.h"
+
+#include <string.h>
+
+#include "path.h"
+
+void machine_init(Machine *machine, Arena *memory, const Process *process)
+{
+    *machine = (Machine){.memory = memory, .process = process, .listings = {.arena = memory}};
+}
+
+/* A bare "cuda" comes before "cuda-13.0", and that before "cuda-9.2". */
+static bool comes_before(const char *a, const char *b)
+{
+    while (*a && *a == *b && !is_digit(*a)) {
+        a++;
+        b++;
+    }
+    if (!*a || !*b)
+        return !*a;
+    int order = version_compare(version_read(&a), version_read(&b));
+    return order ? order > 0 : strcmp(a, b) < 0;
+}
+
+List machine_glob(Machine *machine, Arena *arena, const char *directory, const char *prefix)
+{
+    List paths = {0};
+    const Listing *listing = directory_list(&machine->listings, directory);
+    for (const char *name = NULL; (name = listing_next(listing, name));)
+        if (after_prefix(name, prefix))
+            list_add(arena, &paths, path_join(arena, directory, name));
+
+    for (size_t i = 1; i < paths.count; i++) {
+        void *path = paths.items[i];
+        size_t at = i;
+        for (; at && comes_before(path_base(path), path_base(paths.items[at - 1])); at--)
+            paths.items[at] = paths.items[at - 1];
+        paths.items[at] = path;
+    }
+    return paths;
+}
+
+List machine_toolkits(Machine *machine, Arena *arena)
+{
+    List roots = {0};
+    const char *home = process_variable(machine->process, "CUDA_HOME");
+    if (home)
+        list_add(arena, &roots, process_path(machine->process, arena, home));
+    List usual = machine_glob(machine, arena, "/usr/local", "cuda");
+    list_add_all(arena, &roots, &usual);
+    return roots;
+}
+
+List machine_driver_directories(Arena *arena)
+{
+    return string_split(arena, "/usr/lib/wsl/lib:/run/opengl-driver/lib:/usr/local/nvidia/lib64",
+                        ":");
+}
+
+Version machine_kernel_driver(Arena *arena)
+{
+    /* The open and the closed module word the line differently; in both the version is the first
+     * word that is a dotted number. */
+    Text text = {.arena = arena};
+    file_read("/proc/driver/nvidia/version", 256, &text);
+    for (const char *at = text_string(&text); *at && *at != '\n'; at++) {
+        const char *word = at + 1;
+        Version version = *at == ' ' ? version_read(&word) : NO_VERSION;
+        if (version.count >= 2)
+            return version;
+    }
+    return NO_VERSION;
+}
+
+bool machine_is_jetson(void)
+{
+    return file_exists("/etc/nv_tegra_release");
+}

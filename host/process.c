@@ -1,0 +1,97 @@
+#include "process.h"
+
+#include <elf.h>
+#include <linux/limits.h>
+#include <string.h>
+
+#include "files.h"
+#include "path.h"
+
+/* Enough for an interpreter, its options and a script. */
+enum {
+    ARGUMENTS_KEPT = 6
+};
+
+/* Returns the end of the array. */
+static char **copy_variables(Process *process, Arena *arena, char **envp)
+{
+    size_t size = 1;
+    char **end = envp;
+    while (*end)
+        size += strlen(*end++) + 1;
+    char *room = arena_alloc(arena, size);
+    process->variables = (Text){.arena = arena, .data = room, .capacity = room ? size : 0};
+    for (; *envp; envp++)
+        text_add_bytes(&process->variables, *envp, strlen(*envp) + 1);
+    return end;
+}
+
+void process_capture(Process *process, Arena *arena, char **argv, char **envp)
+{
+    *process = (Process){.start_directory = path_current(arena), .invoked = ""};
+    for (size_t i = 0; i < ARGUMENTS_KEPT && argv[i]; i++)
+        list_add(arena, &process->arguments,
+                 string_slice(arena, argv[i], strnlen(argv[i], PATH_MAX)));
+
+    /* In a secure process the loader drops variables in place, which leaves more than one NULL. */
+    char **end = copy_variables(process, arena, envp);
+    while (!*end)
+        end++;
+    for (const Elf64_auxv_t *entry = (const void *)end; entry->a_type != AT_NULL; entry++) {
+        uint64_t value = entry->a_un.a_val;
+        if (entry->a_type == AT_EXECFN && value)
+            process->invoked = string_copy(arena, (const char *)value);
+        else if (entry->a_type == AT_PLATFORM && value)
+            process->platform = string_copy(arena, (const char *)value);
+        else if (entry->a_type == AT_SECURE)
+            process->secure = value != 0;
+        else if (entry->a_type == AT_BASE)
+            process->loader_is_run = value == 0;
+    }
+}
+
+void process_imagine(Process *process, Arena *arena, const char *program, char **envp)
+{
+    *process = (Process){.start_directory = path_current(arena), .invoked = program};
+    copy_variables(process, arena, envp);
+}
+
+const char *process_variable(const Process *process, const char *name)
+{
+    /* Of two with one name, the loader takes the last. */
+    const char *value = NULL;
+    const char *start = text_string(&process->variables);
+    for (const char *at = start; at < start + process->variables.length; at += strlen(at) + 1) {
+        const char *rest = after_prefix(at, name);
+        if (rest && *rest == '=')
+            value = rest + 1;
+    }
+    return value && *value ? value : NULL;
+}
+
+const char *process_path(const Process *process, Arena *arena, const char *path)
+{
+    return path_join(arena, process->start_directory, path);
+}
+
+/* The kernel runs a script as: interpreter, at most one option, the script's path. */
+static bool is_script(const Process *process, Arena *arena)
+{
+    const List *arguments = &process->arguments;
+    for (size_t i = 1; i <= 2 && i < arguments->count; i++) {
+        if (equal(arguments->items[i], process->invoked)) {
+            Text start = {.arena = arena};
+            file_read(process_path(process, arena, process->invoked), 2, &start);
+            return equal(start.data, "#!");
+        }
+    }
+    return false;
+}
+
+const char *process_executable(const Process *process, Arena *arena)
+{
+    const char *path = process->invoked;
+    if (process->arguments.count && (process->loader_is_run || is_script(process, arena)))
+        path = process->arguments.items[0];
+    return process_path(process, arena, path);
+}

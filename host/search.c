@@ -1,0 +1,153 @@
+#include "search.h"
+
+#include <string.h>
+
+#include "path.h"
+
+/* Debian's, then those of the other distributions. A loader searches only its own, but on a real
+ * machine the rest are links to these or hold nothing for this processor. */
+static const char default_directories[][32] = {
+    "/lib/" MULTIARCH, "/usr/lib/" MULTIARCH, "/lib64", "/usr/lib64", "/lib", "/usr/lib",
+};
+
+const char *via_text(Via via)
+{
+    static const char words[][20] = {
+        [VIA_RPATH] = "RPATH",
+        [VIA_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+        [VIA_RUNPATH] = "RUNPATH",
+        [VIA_CACHE] = "ld.so.cache",
+        [VIA_DEFAULT] = "default directory",
+        [VIA_PATH] = "path",
+        [VIA_PRELOAD] = "LD_PRELOAD",
+        [VIA_ENVIRONMENT] = "environment",
+        [VIA_PREFER] = "prefer",
+        [VIA_FAMILY] = "family",
+        [VIA_TOOLKIT] = "toolkit",
+        [VIA_DRIVER_DIRECTORY] = "driver directory",
+    };
+    return words[via];
+}
+
+bool is_default_directory(const char *directory)
+{
+    for (size_t i = 0; i < COUNT_OF(default_directories); i++)
+        if (equal(directory, default_directories[i]))
+            return true;
+    return false;
+}
+
+/* What follows $NAME or ${NAME} here, or NULL. */
+static const char *after_token(const char *at, const char *name)
+{
+    if (*at != '$')
+        return NULL;
+    bool braced = at[1] == '{';
+    const char *rest = after_prefix(at + 1 + braced, name);
+    if (!rest || braced)
+        return rest ? after_prefix(rest, "}") : NULL;
+    bool goes_on =
+        is_digit(*rest) || *rest == '_' || (to_lower(*rest) >= 'a' && to_lower(*rest) <= 'z');
+    return goes_on ? NULL : rest;
+}
+
+const char *search_expand(Machine *machine, Arena *arena, const Requester *requester,
+                          const char *path)
+{
+    if (!strchr(path, '$'))
+        return path_absolute(arena, path);
+    Text text = {.arena = arena};
+    for (const char *rest; *path; path = rest) {
+        if ((rest = after_token(path, "ORIGIN"))) {
+            text_add(&text, path_parent(arena, requester->path));
+        } else if ((rest = after_token(path, "LIB"))) {
+            text_add(&text, is_directory("/lib/" MULTIARCH) ? "lib/" MULTIARCH : "lib64");
+        } else if (machine->process->platform && (rest = after_token(path, "PLATFORM"))) {
+            text_add(&text, machine->process->platform);
+        } else {
+            for (rest = path + 1; *rest && *rest != '$';)
+                rest++;
+            text_add_bytes(&text, path, (size_t)(rest - path));
+        }
+    }
+    return path_absolute(arena, text_string(&text));
+}
+
+static void add_step(Arena *arena, List *steps, SearchStep step)
+{
+    SearchStep *kept = ARENA_NEW(arena, SearchStep);
+    if (kept)
+        *kept = step;
+    list_add(arena, steps, kept);
+}
+
+static void add_steps(Machine *machine, Arena *arena, List *steps, const Requester *owner,
+                      const char *directories, Via via)
+{
+    List entries = string_split(arena, directories, via == VIA_LIBRARY_PATH ? ":;" : ":");
+    FOR_EACH (const char, entry, &entries) {
+        /* An empty entry means the working directory. */
+        const char *directory = search_expand(machine, arena, owner, *entry ? entry : ".");
+        bool from_origin = via != VIA_LIBRARY_PATH && after_token(entry, "ORIGIN");
+        add_step(arena, steps, (SearchStep){directory, via, from_origin});
+    }
+}
+
+/* `ld.so --library-path` replaces the variable, and is gone from argv by now. */
+static const char *library_path(const Process *process, Arena *arena)
+{
+    Text line = {.arena = arena};
+    if (process->loader_is_run)
+        file_read("/proc/self/cmdline", (size_t)256 * 1024, &line);
+    Listing words = {.names = line};
+    const char *program = process->arguments.count ? process->arguments.items[0] : NULL;
+    for (const char *word = NULL; (word = listing_next(&words, word)) && !equal(word, program);)
+        if (equal(word, "--library-path"))
+            return listing_next(&words, word);
+    return process_variable(process, "LD_LIBRARY_PATH");
+}
+
+List search_order(Machine *machine, Arena *arena, const Requester *requester)
+{
+    List steps = {0};
+    const char *runpath = object_entry_string(&requester->object, DT_RUNPATH);
+    const Requester *program = requester;
+    for (const Requester *link = requester; link; link = link->parent) {
+        program = link;
+        /* An object's DT_RUNPATH cancels its own DT_RPATH, and all inherited ones. */
+        if (!runpath && !object_entry(&link->object, DT_RUNPATH))
+            add_steps(machine, arena, &steps, link, object_entry_string(&link->object, DT_RPATH),
+                      VIA_RPATH);
+    }
+    add_steps(machine, arena, &steps, program, library_path(machine->process, arena),
+              VIA_LIBRARY_PATH);
+    add_steps(machine, arena, &steps, requester, runpath, VIA_RUNPATH);
+    add_step(arena, &steps, (SearchStep){.via = VIA_CACHE});
+    if (!(object_value(&requester->object, DT_FLAGS_1) & DF_1_NODEFLIB))
+        for (size_t i = 0; i < COUNT_OF(default_directories); i++)
+            add_step(arena, &steps, (SearchStep){default_directories[i], VIA_DEFAULT, false});
+    return steps;
+}
+
+const char *search_path(Arena *arena, const SearchStep *step, const char *name)
+{
+    if (step->directory)
+        return path_join(arena, step->directory, name);
+    List paths = loader_cache_find(arena, name);
+    FOR_EACH (const char, path, &paths)
+        if (equal(path_base(path), name))
+            return path;
+    return NULL;
+}
+
+const char *search_needed_entry(const Object *object, const char *name)
+{
+    /* The loader expands $ORIGIN in an entry before it asks, so paths match by their ends. */
+    bool is_path = strchr(name, '/') != NULL;
+    size_t cursor = 0;
+    for (const char *entry; (entry = object_next_needed(object, &cursor));)
+        if (equal(entry, name) ||
+            (is_path && strchr(entry, '$') && equal(path_base(entry), path_base(name))))
+            return entry;
+    return NULL;
+}

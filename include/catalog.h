@@ -1,0 +1,88 @@
+/* NVIDIA's libraries, and what their file names say. */
+#pragma once
+
+#include "version.h"
+
+typedef enum {
+    /* Part of the toolkit: from CUDA 13 its wheel has no -cuN suffix. */
+    TRAIT_TOOLKIT = 1 << 0,
+    /* Its version is CUDA's own: the top-level at_least applies, and so does the rule on probing.
+     */
+    TRAIT_CUDA_VERSION = 1 << 1,
+    /* A named copy gives way to the environment's even when none is loaded. */
+    TRAIT_ONE_PER_PROCESS = 1 << 2,
+    TRAIT_PINNED = 1 << 3,
+    /* Programs pick a copy on purpose, and two may be loaded side by side. */
+    TRAIT_PICKED = 1 << 4,
+    /* An install that lacks it has only part of the family. */
+    TRAIT_ESSENTIAL = 1 << 5,
+    /* Must never be mixed with the family's other parts from another release. */
+    TRAIT_PART = 1 << 6,
+    /* Each minor release has its own soname. */
+    TRAIT_PER_MINOR = 1 << 7,
+    /* The number in its file's name is not the version that its packages have. */
+    TRAIT_ODD_FILE_VERSION = 1 << 8,
+    TRAIT_DRIVER = 1 << 9,
+} Trait;
+
+enum {
+    FIRST_MAJOR = 11,
+    KNOWN_MAJORS = 3
+};
+
+/* Arrays and not pointers, so that the table needs no relocation in any process. */
+typedef struct {
+    char stem[36];   /* the soname between "lib" and ".so"; a final * matches anything */
+    char family[12]; /* empty if it stands alone */
+    /* The soname's number in each CUDA major. All empty for a library on its own schedule. */
+    char sonames[KNOWN_MAJORS][6];
+    char directory[32];       /* in a site-packages, up to CUDA 12 */
+    char other_directory[24]; /* in a site-packages, a conda prefix or a toolkit */
+    char symbol_prefix[16];
+    char wheel[44]; /* * stands for -cuN; after a space, the name from CUDA 13 on */
+    char conda[28];
+    unsigned short traits;
+} Library;
+
+const Library *catalog_at(size_t index); /* NULL past the end */
+const Library *catalog_find(const char *stem);
+
+typedef enum {
+    NAME_UNVERSIONED,  /* libcudart.so */
+    NAME_SONAME,       /* libcudart.so.12 */
+    NAME_FULL_VERSION, /* libcudart.so.12.8.90 */
+    NAME_RENAMED,      /* libcudart-9335f6a2.so.12, libcudart.9335f6a2.so.12 */
+} NameKind;
+
+typedef struct {
+    const Library *library; /* NULL if the name is not the catalog's */
+    NameKind kind;
+    Version number; /* all that follows .so */
+    Version abi;    /* as much of that as the soname has */
+} LibraryName;
+
+/* Looks at the last component only. */
+LibraryName catalog_parse(const char *path);
+
+/* The stem, or for a row that stands for many names, the file's own. */
+const char *library_name(Arena *arena, const Library *library, const char *path);
+const char *library_soname(Arena *arena, const Library *library, Version abi);
+bool same_family(const Library *a, const Library *b);
+
+/* The CUDA major of a library whose soname is numbered after it, else 0. */
+int soname_certain_major(const Library *library, Version abi);
+
+/* That, or else the only major known to have this soname, or 0. */
+int soname_major(const Library *library, Version abi);
+
+/* False only if that major is known not to have this soname. */
+bool soname_occurs_in(const Library *library, Version abi, int major);
+
+/* Whether two libraries of a family, with these sonames, can come from one install. */
+bool sonames_go_together(const Library *a, Version a_abi, const Library *b, Version b_abi);
+
+/* The PyPI package for a CUDA major, or NULL. For 0, the name with no suffix. */
+const char *library_wheel(Arena *arena, const Library *library, int major);
+
+/* Whether a symbol is named as the library's are, and no other library's more so. */
+bool library_claims_symbol(const Library *library, const char *symbol);

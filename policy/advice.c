@@ -1,0 +1,225 @@
+/* Says what the loader will not: who needs what, which copies there are, and what to do. */
+#include "advice.h"
+
+#include <string.h>
+
+#include "path.h"
+
+const char *pip_command(Resolver *resolver, const char *verb)
+{
+    Arena *scratch = &resolver->scratch;
+    const Environment *environment = &resolver->environment;
+    const char *prefix = environment->prefix ? environment->prefix : environment->active_prefix;
+    if (!prefix)
+        return format(scratch, "pip %s", verb);
+    const char *python = path_join(scratch, prefix, "bin/python");
+    const char *start = resolver->machine.process->start_directory;
+    const char *inside = start && start[1] ? path_within(python, start) : NULL;
+    python = shell_word(scratch, inside ? inside : python);
+    /* uv makes its environments without pip. */
+    if (is_venv(scratch, prefix) && !file_exists(path_join(scratch, prefix, "bin/pip")))
+        return format(scratch, "uv pip %s --python %s", verb, python);
+    return format(scratch, "%s -m pip %s", python, verb);
+}
+
+const char *install_command(Resolver *resolver, const Library *library, int major, bool upgrade)
+{
+    Arena *scratch = &resolver->scratch;
+    const Environment *environment = &resolver->environment;
+    int declared = environment->is_conda
+                       ? conda_declared_major(&resolver->machine, scratch, environment->prefix)
+                       : 0;
+    if (declared && library->conda[0] && (!major || major == declared))
+        return format(scratch, "conda %s -p %s -c conda-forge %s", upgrade ? "update" : "install",
+                      shell_word(scratch, environment->prefix), library->conda);
+    if (!major) {
+        Majors majors = environment_majors(resolver);
+        major = majors.count ? majors.first : FIRST_MAJOR + KNOWN_MAJORS - 1;
+    }
+    const char *wheel = library_wheel(scratch, library, major);
+    if (!wheel)
+        return NULL;
+    return format(scratch, "%s %s%s", pip_command(resolver, "install"), upgrade ? "-U " : "",
+                  wheel);
+}
+
+void advice_add(Resolver *resolver, Advice *advice, const char *label, const Copy *copy,
+                const char *note)
+{
+    Evidence *evidence = ARENA_NEW(&resolver->scratch, Evidence);
+    if (evidence)
+        *evidence = (Evidence){label, copy, note};
+    list_add(&resolver->scratch, &advice->evidence, evidence);
+}
+
+const char *advice_text(Resolver *resolver, const Advice *advice)
+{
+    Arena *scratch = &resolver->scratch;
+    int width = 0;
+    FOR_EACH (const Evidence, evidence, &advice->evidence) {
+        int length = (int)strlen(copy_version_text(resolver, evidence->copy));
+        width = length > width ? length : width;
+    }
+    Text text = {.arena = scratch};
+    text_add(&text, printable(scratch, advice->headline));
+    FOR_EACH (const Evidence, evidence, &advice->evidence) {
+        text_format(&text, "\n  %-9s  %-*s  %s", evidence->label, width,
+                    copy_version_text(resolver, evidence->copy),
+                    printable(scratch, path_for_reader(resolver, evidence->copy->path)));
+        if (evidence->note)
+            text_format(&text, "  (%s)", printable(scratch, evidence->note));
+    }
+    if (advice->hint)
+        text_format(&text, "\n  hint: %s", printable(scratch, advice->hint));
+    return text_string(&text);
+}
+
+static const char *how_it_came(Resolver *resolver, const Copy *copy)
+{
+    if (copy->via == VIA_PRELOAD)
+        return "from LD_PRELOAD";
+    if (!copy->asked_by)
+        return NULL;
+    const char *asker = path_base(copy->asked_by);
+    if (copy->via == VIA_PATH)
+        return format(&resolver->scratch, "opened by path from %s", asker);
+    if (copy->via == VIA_LIBRARY_PATH)
+        return format(&resolver->scratch, "for %s, from LD_LIBRARY_PATH", asker);
+    return format(&resolver->scratch, "for %s", asker);
+}
+
+static int wanted_major(const LibraryName *name, const Requester *requester)
+{
+    int major = soname_major(name->library, name->abi);
+    return major ? major : object_major(&requester->object);
+}
+
+/* Where one package name covers several sonames, the hint must pin the one that is needed. */
+static const char *install_soname(Resolver *resolver, const LibraryName *name, int major)
+{
+    const char *command = install_command(resolver, name->library, major, false);
+    bool pin = !(name->library->traits & TRAIT_TOOLKIT) && name->abi.parts[0] > 0 &&
+               name->library->family[0];
+    if (!command || !pin)
+        return command;
+    const char *package = strrchr(command, ' ') + 1;
+    return format(&resolver->scratch, "%.*s'%s==%d.*'", (int)(package - command), command, package,
+                  name->abi.parts[0]);
+}
+
+Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdict)
+{
+    Arena *scratch = &resolver->scratch;
+    LibraryName name = catalog_parse(query->name);
+    const char *needs =
+        format(scratch, "%s needs %s", path_base(query->requester->path), query->name);
+    Advice advice = {0};
+    bool seen_any = false;
+    FOR_EACH (const Copy, copy, &verdict->copies) {
+        seen_any |= copy->loss != LOSS_OTHER_SONAME;
+        if (copy->loaded)
+            advice_add(resolver, &advice, "loaded", copy, how_it_came(resolver, copy));
+        else
+            advice_add(resolver, &advice, "found", copy, loss_text(resolver, copy));
+    }
+    const char *install = install_soname(resolver, &name, wanted_major(&name, query->requester));
+    if (verdict->refused) {
+        advice.headline = format(scratch, "%s, which is refused: %s", needs,
+                                 why_text(resolver, name.library, verdict));
+        advice.hint = verdict->why == WHY_BROKEN_POLICY ? "mend the policy"
+                      : verdict->why == WHY_DUPLICATE   ? "make 'duplicates' 'warn' to load both"
+                      : verdict->why == WHY_RULED_OUT && verdict->culprit->loss != LOSS_FORBIDDEN
+                          ? "change 'require', or use a build that meets it"
+                          : install;
+        return advice;
+    }
+    if (seen_any) {
+        advice.headline = format(scratch, "%s, and no copy in reach can serve it", needs);
+        advice.hint =
+            install_command(resolver, name.library, wanted_major(&name, query->requester), true);
+        return advice;
+    }
+
+    advice = (Advice){.hint = install};
+    List sonames = {0};
+    List others = resolver_inventory(resolver, name.library, query->requester);
+    Text only = {.arena = scratch};
+    FOR_EACH (const Copy, copy, &others) {
+        const char *soname = library_soname(scratch, copy->library, copy->abi);
+        if (!list_has_string(&sonames, soname))
+            text_format(&only, "%s%s", sonames.count ? " and " : "; there is only ", soname);
+        list_add(scratch, &sonames, soname);
+        advice_add(resolver, &advice, "found", copy, NULL);
+    }
+    advice.headline = format(scratch, "%s, which is not installed%s", needs, text_string(&only));
+    return advice;
+}
+
+Advice advise_symbol(Resolver *resolver, const Requester *requester, const char *needed,
+                     const char *symbol, const Copy *loaded)
+{
+    Arena *scratch = &resolver->scratch;
+    Advice advice = {.headline =
+                         format(scratch, "%s needs %s, which the loaded %s lacks",
+                                path_base(requester->path), symbol, path_base(loaded->path))};
+    advice_add(resolver, &advice, "loaded", loaded, how_it_came(resolver, loaded));
+
+    /* What the requester would have been given had it come first. */
+    Query query = {.name = needed, .requester = requester, .needed = true, .thorough = true};
+    Verdict verdict = resolve(resolver, &query);
+    bool would_do = verdict.copy && verdict.copy->loss == LOSS_NONE;
+    if (would_do)
+        advice_add(resolver, &advice, "would do", verdict.copy, NULL);
+    FOR_EACH (const Copy, copy, &verdict.copies)
+        if (!would_do && !same_file(copy_status(copy), copy_status(loaded)))
+            advice_add(resolver, &advice, "found", copy, loss_text(resolver, copy));
+
+    if (would_do && loaded->via == VIA_PRELOAD)
+        advice.hint = "take the first out of LD_PRELOAD";
+    else if (would_do)
+        advice.hint = "put 'prefer: newest' in a policy.yaml";
+    else
+        advice.hint =
+            install_command(resolver, loaded->library, copy_major(resolver, loaded), true);
+    return advice;
+}
+
+static Advice compare(Resolver *resolver, const Copy *first, const Copy *second)
+{
+    Advice advice = {0};
+    advice_add(resolver, &advice, "first", first, how_it_came(resolver, first));
+    advice_add(resolver, &advice, "second", second, how_it_came(resolver, second));
+    return advice;
+}
+
+Advice advise_duplicate(Resolver *resolver, const Copy *first, const Copy *second)
+{
+    Arena *scratch = &resolver->scratch;
+    Advice advice = compare(resolver, first, second);
+    const char *soname = library_soname(scratch, second->library, second->abi);
+    if (version_equal(first->abi, second->abi)) {
+        advice.headline =
+            format(scratch, "a second %s is loaded, as the first cannot stand in for it", soname);
+        advice.hint = first->via == VIA_PRELOAD
+                          ? "take the first out of LD_PRELOAD"
+                          : "put 'prefer: newest' in a policy.yaml, to load the newer one alone";
+    } else {
+        advice.headline = format(scratch, "two majors in one process: %s and %s",
+                                 library_soname(scratch, first->library, first->abi), soname);
+        advice.hint = format(scratch, "use a build of %s for %s",
+                             second->asked_by ? path_base(second->asked_by) : "the requester",
+                             library_soname(scratch, first->library, first->abi));
+    }
+    return advice;
+}
+
+Advice advise_split(Resolver *resolver, const Copy *first, const Copy *second)
+{
+    Advice advice = compare(resolver, first, second);
+    advice.headline = format(&resolver->scratch, "%s and %s come from different releases",
+                             path_base(first->path), path_base(second->path));
+    advice.hint = first->via == VIA_PRELOAD
+                      ? "take the first out of LD_PRELOAD"
+                      : "put 'prefer: env' in a policy.yaml, to load both from the environment";
+    return advice;
+}
