@@ -48,7 +48,7 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
 EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
 {
     (void)cookie;
-    if (activity == LA_ACT_CONSISTENT) {
+    if (activity == LA_ACT_CONSISTENT && program_record()) {
         arrivals_complete();
         module.started = true;
     }

@@ -20,13 +20,14 @@ static void trace_path(Text *event, const char *key, const Copy *copy)
     json_string(event, key, copy ? path_plain(event->arena, copy->path) : NULL);
 }
 
-static void notice_policy(Resolver *resolver)
+void notice_policy(Resolver *resolver, Mode mode)
 {
     const Policy *policy = &resolver->policy;
-    if (!is_first_time("policy"))
+    if (policy->warnings.count && is_first_time("policy warnings"))
+        FOR_EACH (const char, warning, &policy->warnings)
+            log_line(LOG_WARN, "%s", warning);
+    if (mode == MODE_OFF || !is_first_time("policy"))
         return;
-    FOR_EACH (const char, warning, &policy->warnings)
-        log_line(LOG_WARN, "%s", warning);
     if (policy->error)
         log_line(LOG_WARN, "%s", policy->error);
     else
@@ -111,8 +112,6 @@ void notice_verdict(Resolver *resolver, const Query *query, const Verdict *verdi
 {
     /* A machine with no driver is not at fault, and programs cope with it. */
     bool is_driver = catalog_parse(query->name).library->traits & TRAIT_DRIVER;
-    if (!is_driver)
-        notice_policy(resolver);
     trace_verdict(resolver, query, verdict, mode);
     log_verdict(resolver, query, verdict, mode);
 

@@ -5,6 +5,7 @@
 
 bool notices_want_every_reason(void);
 
+void notice_policy(Resolver *resolver, Mode mode);
 void notice_verdict(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode);
 void notice_load(Resolver *resolver, const Copy *copy, long space);
 void notice_duplicate(Resolver *resolver, const Copy *first, const Copy *second);

@@ -25,6 +25,9 @@ void record_request(Record *requester, const char *name)
 
 Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie)
 {
+    /* Auditors listed after this one are loaded in our sight, before the program. */
+    if (!program && space != LM_ID_BASE)
+        return NULL;
     Record *record = spare_records;
     if (record)
         spare_records = record->asker;
@@ -37,7 +40,7 @@ Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie)
     record->serial = ++last_serial;
     *cookie = (uintptr_t)record | OURS;
 
-    if (!program && space == LM_ID_BASE) {
+    if (!program) {
         program = record;
     } else if (*map->l_name != '/' && path_base(map->l_name) != map->l_name) {
         /* Its $ORIGIN is fixed now, wherever the program goes later. */

@@ -28,7 +28,8 @@ typedef struct Loaded {
 /* Notes a request, so that the object that it brings in can be linked to its requester. */
 void record_request(Record *requester, const char *name);
 
-/* Stores the new record in the cookie. NULL for want of memory. */
+/* Stores the new record in the cookie. NULL for an object that is not the program's, or for want of
+ * memory. */
 Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie);
 
 /* NULL for an object that we were never shown. */

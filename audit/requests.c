@@ -104,6 +104,8 @@ static const char *answer(const char *name, const Library *library, Record *reco
 {
     Resolver *resolver = module_resolver();
     Rules rules = policy_rules(&resolver->policy, library);
+    if (!(library->traits & TRAIT_DRIVER))
+        notice_policy(resolver, rules.mode);
     Query query = {.name = name, .requester = requester_of(&resolver->scratch, record)};
     if (rules.mode == MODE_OFF || !query.requester)
         return name;

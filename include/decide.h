@@ -47,6 +47,7 @@ typedef struct {
 
     /* Its standing in one request. */
     const Place *place; /* the `prefer` directory that it was found in */
+    int layout_rank;    /* from 1, among those where the environment installs it; else 0 */
     int search_rank;    /* from 1, in a search of the whole system for its soname; else 0 */
     bool loaded;
     bool loaders_choice; /* what would load without the module */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "path.h"
+#include "symbols.h"
 
 const char *pip_command(Resolver *resolver, const char *verb)
 {
@@ -167,7 +168,11 @@ Advice advise_symbol(Resolver *resolver, const Requester *requester, const char 
     /* What the requester would have been given had it come first. */
     Query query = {.name = needed, .requester = requester, .needed = true, .thorough = true};
     Verdict verdict = resolve(resolver, &query);
-    bool would_do = verdict.copy && verdict.copy->loss == LOSS_NONE;
+    Symbols symbols = {0};
+    if (verdict.copy)
+        symbols_read(&symbols, copy_object(resolver, verdict.copy));
+    bool would_do =
+        verdict.copy && verdict.copy->loss == LOSS_NONE && symbols_find(&symbols, symbol);
     if (would_do)
         advice_add(resolver, &advice, "would do", verdict.copy, NULL);
     FOR_EACH (const Copy, copy, &verdict.copies)

@@ -5,9 +5,15 @@ static const Place environment = {.kind = PLACE_ENV};
 static const Place the_system = {.kind = PLACE_SYSTEM};
 
 /* Lower is better. Copies of equal rank keep the order in which they were found. */
-static int rank(const Copy *copy)
+static long rank(const Copy *copy)
 {
-    return 2 * (int)copy->origin + !(copy_is_env(copy) ? copy->on_run_path : copy->loaders_choice);
+    enum {
+        LAST = 1 << 20
+    };
+    /* That a named copy is on the run path says nothing: it is where it was put. */
+    bool reached = copy_is_env(copy) ? copy->on_run_path && !copy->named : copy->loaders_choice;
+    long within_origin = reached ? 0 : copy->layout_rank ? copy->layout_rank : LAST;
+    return (long)copy->origin * (LAST + 1) + within_origin;
 }
 
 static bool is_partial(Decision *decision, const Copy *copy, const List *pool)

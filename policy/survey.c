@@ -178,8 +178,10 @@ static void add_environment(Survey *survey, const List *directories, Origin orig
                 copy->named = true;
             list_add(survey->scratch, &found, copy);
         }
-        FOR_EACH (Copy, copy, &found)
+        FOR_EACH (Copy, copy, &found) {
             copy->origin = origin < copy->origin ? origin : copy->origin;
+            copy->layout_rank = copy->layout_rank ? copy->layout_rank : ++survey->laid_out;
+        }
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     List steps; /* the loader's search */
     List copies;
     List imports;
+    int laid_out;
     bool further_gathered;
     size_t near_count; /* the copies after these are the further ones */
 } Survey;

@@ -1,0 +1,17 @@
+import pytest
+from support.scene import Scene
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return Scene(tmp_path.resolve())
+
+
+def pytest_unconfigure(config):
+    """Ends the output with one plain line of counts."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed" + f", {skipped} skipped" * bool(skipped))

@@ -1,0 +1,137 @@
+"""The driver belongs to the machine."""
+
+import pytest
+from support import standins
+from support.toolchain import MODULE, compile_library
+
+DRIVER = "libcuda.so.1"
+JIT = "libnvidia-ptxjitcompiler.so.1"
+
+
+def install_driver(directory, version, **details):
+    files = []
+    for soname in (DRIVER, JIT):
+        file = directory.path / f"{soname[:-1]}{version}"
+        files.append(standins.driver(file, soname, **(details if soname == DRIVER else {})))
+        (directory.path / soname).symlink_to(file.name)
+    return files
+
+
+def test_stub_is_passed_over_for_a_real_driver(scene):
+    stub = standins.driver_stub(scene.on_library_path("link").path / DRIVER)
+    real, _ = install_driver(scene.on_library_path(), "580.65.06")
+    app = scene.program()
+
+    for step in (f"open {DRIVER}", f"open {stub}"):
+        bare, audited = scene.both(app, step)
+        assert (bare.loaded("cuda"), audited.loaded("cuda"), audited.stderr) == ([stub], [real], "")
+
+
+@pytest.mark.parametrize("real_is_loaded", [True, False])
+def test_link_name_means_the_real_driver(scene, real_is_loaded):
+    stub = standins.driver_stub(scene.on_library_path("stubs").path / "libcuda.so")
+    real, _ = install_driver(scene.on_library_path(), "580.65.06")
+    linked = scene.extension("ext.so", {"libcuda.so": ["cuInit"]})
+    first = [f"open {DRIVER}"] * real_is_loaded
+
+    for step in ("open libcuda.so", f"open {linked}"):
+        bare, audited = scene.both(scene.program(), *first, step)
+        assert stub in bare.loaded("cuda")
+        assert (audited.failures, audited.loaded("cuda")) == ([], [real])
+
+
+def test_stub_serves_a_machine_with_no_driver(scene):
+    stub = standins.driver_stub(scene.on_library_path("stubs").path / "libcuda.so")
+
+    bare, audited = scene.both(scene.program(), "open libcuda.so")
+
+    assert bare.loaded("cuda") == audited.loaded("cuda") == [stub]
+    assert audited.stderr == ""
+
+
+def test_driver_outside_the_search_replaces_a_stub(scene):
+    stub = standins.driver_stub(scene.on_library_path("stubs").path / DRIVER)
+    install_driver(scene.directory("mounted"), "580.65.06")
+    scene.mount(scene.root / "mounted", "/usr/local/nvidia/lib64")
+
+    bare, audited = scene.both(scene.program(), f"open {DRIVER}")
+
+    assert bare.loaded("cuda") == [stub]
+    assert audited.steps == [f"opened /usr/local/nvidia/lib64/{DRIVER}"]
+
+
+@pytest.mark.parametrize("kernel, compatibility_wins", [("580.65.06", False), ("535.104.05", True)])
+def test_forward_compatibility_directory_is_used_only_if_newer(scene, kernel, compatibility_wins):
+    compat = install_driver(scene.on_library_path("compat"), "570.124.06", forward_compatible=True)
+    machine = install_driver(scene.on_library_path(), kernel)
+    scene.kernel_driver(kernel)
+
+    bare, audited = scene.both(scene.program(), f"open {DRIVER}", f"open {JIT}")
+
+    def drivers(run):
+        return run.loaded("cuda") + run.loaded("nvidia-ptxjitcompiler")
+
+    assert drivers(bare) == compat
+    assert (drivers(audited), audited.stderr) == (compat if compatibility_wins else machine, "")
+
+
+@pytest.mark.parametrize("policy", ["forbid: system", "require: {major: 11}", "prefer: [oops"])
+def test_policy_does_not_touch_the_driver(scene, policy):
+    real, _ = install_driver(scene.on_library_path(), "580.65.06")
+    scene.policy(policy)
+
+    bare, audited = scene.both(scene.program(), f"open {DRIVER}")
+
+    assert bare.loaded("cuda") == audited.loaded("cuda") == [real]
+    assert audited.stderr == ""
+
+
+def test_shims_interposers_and_other_auditors_are_untouched(scene):
+    venv = scene.venv()
+    venv.site.add("libcudart.so.12", "12.8.90")
+    venv.site.add("libnccl.so.2", "2.27.5")
+    system = scene.on_library_path()
+    install_driver(system, "580.65.06")
+    for name in ("libcudart_stub.so", "libnccl-net.so"):
+        standins.extension(system.path / name)
+    interposer = standins.driver(scene.root / "vgpu" / DRIVER)
+    auditor = compile_library(
+        "long write(int, const void *, unsigned long);"
+        "unsigned la_version(unsigned offered) { return offered; }"
+        'void la_preinit(void *cookie) { write(1, "step auditor\\n", 13); }'
+    )
+    steps = ["open libcudart_stub.so", "open libnccl-net.so", f"open {DRIVER}"]
+    scene.variables["LD_PRELOAD"] = interposer
+
+    bare = scene.bare(venv.python, *steps, LD_AUDIT=auditor)
+    assert bare.loaded("cuda") == [interposer] and bare.steps[0] == "auditor"
+    for auditors in (f"{auditor}:{MODULE}", f"{MODULE}:{auditor}"):
+        audited = scene.audited(venv.python, *steps, LD_AUDIT=auditors)
+        assert (audited.stdout, audited.stderr) == (bare.stdout, "")
+
+
+def recording(name, functions):
+    """C that prints a line when the library is initialised and whenever it is called."""
+    source = "#include <stdio.h>\n"
+    source += f'__attribute__((constructor)) static void up(void) {{ puts("record {name}"); }}\n'
+    return source + "".join(f'int {f}(void) {{ return puts("record {f}"); }}\n' for f in functions)
+
+
+def test_module_makes_no_cuda_call_and_never_loads_the_driver(scene):
+    venv = scene.venv()
+    calls = ["cudaRuntimeGetVersion", "cudaDriverGetVersion", "cudaGetDeviceCount", "cudaFree"]
+    wheel = venv.site.add("libcudart.so.12", "12.8.90", source=recording("runtime", calls))
+    system = scene.on_library_path()
+    old = system.add("libcudart.so.12", "12.4.127", source=recording("old runtime", calls))
+    standins.driver(system.path / DRIVER, source=recording("driver", ["cuDriverGetVersion"]))
+    steps = ["open libcudart.so.12", f"open {old}", "close", f"noload {DRIVER}"]
+
+    def records(run):
+        return [line for line in run.stdout.splitlines() if line.startswith("record")]
+
+    audited = scene.audited(venv.python, *steps, CUDAAUDIT_LOG="debug")
+    assert records(audited) == ["record runtime"]
+    assert (audited.loaded("cudart"), audited.loaded("cuda")) == ([wheel], [])
+
+    control = scene.bare(venv.python, steps[0], "call cudaFree", f"open {DRIVER}")
+    assert records(control) == ["record old runtime", "record cudaFree", "record driver"]

@@ -1,0 +1,53 @@
+"""NVIDIA's real files, at pinned versions, kept in the ignored cache."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from .toolchain import CACHE
+
+
+def _fetched(directory, fetch):
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    done = directory.with_name(directory.name + ".done")
+    with open(directory.with_name(directory.name + ".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            shutil.rmtree(directory, ignore_errors=True)
+            fetch()
+            done.touch()
+    return directory
+
+
+def _download(command, what):
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        pytest.skip(f"cannot fetch {what}: {result.stderr.strip().splitlines()[-1:]}")
+
+
+def wheel(name, version):
+    """A directory that holds the wheel as a site-packages would."""
+    directory = CACHE / "wheels" / f"{name}-{version}"
+
+    def fetch():
+        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+        _download([*pip, "-d", directory, f"{name}=={version}"], f"{name} {version}")
+        (archive,) = directory.glob("*.whl")
+        zipfile.ZipFile(archive).extractall(directory)
+        archive.unlink()
+
+    return _fetched(directory, fetch)
+
+
+def conda(*specs):
+    """A conda prefix that holds these conda-forge packages, without their dependencies."""
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    directory = CACHE / "conda" / "+".join(specs).replace("=", "-")
+    create = ["micromamba", "create", "-qy", "--no-deps", "--override-channels", "-cconda-forge"]
+    root = ["--root-prefix", CACHE / "conda/root"]
+    return _fetched(directory, lambda: _download([*create, *root, "-p", directory, *specs], specs))
