@@ -1,0 +1,106 @@
+"""Builds venvs, conda prefixes and toolkits from the lists in pins/."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+import pytest
+
+PINS = Path(__file__).parent / "pins"
+KEEP = os.environ.get("STACKS_KEEP")
+
+
+@dataclass(frozen=True)
+class Install:
+    """A directory built from the pins of the same name."""
+
+    root: Path
+
+    @property
+    def name(self) -> str:
+        return self.root.name
+
+    @property
+    def python(self) -> Path:
+        return self.root / "bin" / "python"
+
+    @property
+    def site_packages(self) -> Path:
+        return next(self.root.glob("lib/python3*/site-packages"))
+
+    @property
+    def lib64(self) -> Path:
+        return self.root / "lib64"
+
+
+def install_wheels(pins: Path, python: Path, *options: str) -> None:
+    """Installs exactly the pinned wheels. A cache would outlive them, so only --keep uses one."""
+    command = ["uv", "pip", "install", "--quiet", "--python", str(python)]
+    command += ["--no-deps", "--only-binary", ":all:", "--requirement", str(pins)]
+    if not KEEP:
+        command.append("--no-cache")
+    subprocess.run([*command, *options], check=True)
+
+
+def venv(root: Path, pins: Path) -> None:
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", root], check=True)
+    install_wheels(pins, root / "bin" / "python")
+
+
+def packages(root: Path, pins: Path) -> None:
+    """A directory for PYTHONPATH."""
+    install_wheels(pins, Path(sys.executable), "--target", str(root))
+
+
+def conda(root: Path, pins: Path) -> None:
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed, and this stack needs a conda environment")
+    channels = ["--override-channels", "--channel", "conda-forge"]
+    with tempfile.TemporaryDirectory(dir=root.parent) as cache:
+        where = ["--root-prefix", cache, "--prefix", str(root)]
+        specs = pins.read_text().split()
+        command = ["micromamba", "create", "--quiet", "--yes", *where, *channels, *specs]
+        subprocess.run(command, check=True)
+
+
+def toolkit(root: Path, pins: Path) -> None:
+    """Lays NVIDIA's wheels out as its installer would: lib64, full versions in names, and links."""
+    wheels = root / "wheels"
+    packages(wheels, pins)
+    (root / "lib64").mkdir()
+    for record in wheels.glob("*.dist-info/RECORD"):
+        package, version = record.parent.stem.split("-")
+        if "cudnn" in package:
+            version = version.rpartition(".")[0]  # cuDNN's file names omit the build number
+        for line in record.read_text().splitlines():
+            file = wheels / line.partition(",")[0]
+            if file.match("lib*.so.*"):
+                bare = file.name.partition(".so.")[0] + ".so"
+                file.rename(root / "lib64" / f"{bare}.{version}")
+                (root / "lib64" / file.name).symlink_to(f"{bare}.{version}")
+                (root / "lib64" / bare).symlink_to(file.name)
+    shutil.rmtree(wheels)
+
+
+@contextmanager
+def built(name: str, build: Callable[[Path, Path], None]) -> Iterator[Install]:
+    """Builds pins/NAME.txt for the length of the block, or for good under --keep."""
+    pins = PINS / f"{name}.txt"
+    with tempfile.TemporaryDirectory(prefix="cudaaudit-stack-") as scratch:
+        root = Path(KEEP or scratch).resolve() / name
+        stamp = root.parent / f"{name}.built"
+        if not (root.is_dir() and stamp.is_file() and stamp.read_text() == pins.read_text()):
+            if root.exists() and not stamp.exists():
+                pytest.fail(f"{root} is in the way, and was not built by these tests")
+            stamp.write_text("unfinished\n")
+            shutil.rmtree(root, ignore_errors=True)
+            build(root, pins)
+            stamp.write_text(pins.read_text())
+        yield Install(root)
