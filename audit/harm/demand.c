@@ -109,18 +109,15 @@ static bool is_wrapped(const Demand *demand, const Image *image)
     return false;
 }
 
-static Need need_of(uint64_t relocation_type, bool of_allocator)
+static void count(Demand *demand, const Start *start, const Image *image, Block *own,
+                  const Elf64_Rela *relocation, Need need)
 {
-    switch (relocation_type) {
-    case RELOCATE_TLS_STATIC:
-        return NEED_REQUIRED;
-    case RELOCATE_TLS_DESCRIPTOR:
-        return NEED_OPTIONAL;
-    case RELOCATE_TLS_MODULE:
-        return of_allocator ? NEED_REQUIRED : NEED_NONE;
-    default:
-        return NEED_NONE;
-    }
+    const Elf64_Sym *symbol = image_symbol(image, relocation);
+    if (own && (!symbol || symbol->st_shndx != SHN_UNDEF))
+        raise_need(demand, own, need);
+    const char *name = symbol ? object_string(&image->object, symbol->st_name) : NULL;
+    if (name && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
+        refer(demand, start->arena, name, need);
 }
 
 bool demand_add(Demand *demand, const Start *start, const Image *image)
@@ -137,20 +134,23 @@ bool demand_add(Demand *demand, const Start *start, const Image *image)
         list_add(start->arena, &demand->wrappers, image->map);
     }
 
-    bool of_allocator = own ? own->of_allocator : has_malloc;
-    bool must_relax = false;
     FOR_EACH_RELOCATION (relocation, image) {
         uint64_t type = ELF64_R_TYPE(relocation->r_info);
-        Need need = need_of(type, of_allocator);
-        if (need == NEED_NONE)
-            continue;
-        must_relax |= type == RELOCATE_TLS_MODULE;
-        const Elf64_Sym *symbol = image_symbol(image, relocation);
-        if (own && (!symbol || symbol->st_shndx != SHN_UNDEF))
-            raise_need(demand, own, need);
-        const char *name = symbol ? object_string(&image->object, symbol->st_name) : NULL;
-        if (name && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
-            refer(demand, start->arena, name, need);
+        if (type == RELOCATE_TLS_STATIC)
+            count(demand, start, image, own, relocation, NEED_REQUIRED);
+        else if (type == RELOCATE_TLS_DESCRIPTOR)
+            count(demand, start, image, own, relocation, NEED_OPTIONAL);
+    }
+
+    /* One static reference, such as a sanitizer has, makes the whole block static already. */
+    if (own ? !own->of_allocator || own->need != NEED_NONE : !has_malloc)
+        return false;
+    bool must_relax = false;
+    FOR_EACH_RELOCATION (relocation, image) {
+        if (ELF64_R_TYPE(relocation->r_info) == RELOCATE_TLS_MODULE) {
+            count(demand, start, image, own, relocation, NEED_REQUIRED);
+            must_relax = true;
+        }
     }
     return must_relax;
 }

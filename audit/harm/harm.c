@@ -73,7 +73,8 @@ static void step_aside(const char *cause, bool warn)
     if (!obstacle)
         obstacle = aside_prepare(&start, &next, &settings);
     if (!obstacle) {
-        tell_aside(&start, cause, warn);
+        /* ldd would print a warning as part of its list. */
+        tell_aside(&start, cause, warn && !command_only_lists(&start));
         obstacle = restart(&start, &command, &next, &settings);
     }
     if (next.has_descriptor)

@@ -19,11 +19,13 @@ static Relocations read_relocations(const Object *object, int64_t table, int64_t
  * there. One of its tables lying in that page proves that it is. */
 static const Elf64_Ehdr *mapped_header(const Image *image)
 {
-    const void *tables[] = {image->symbols.gnu_hash, image->symbols.old_hash, image->symbols.table,
-                            image->symbols.versions, image->tables[0].first};
+    static const int64_t tables[] = {DT_GNU_HASH, DT_HASH, DT_SYMTAB, DT_VERSYM, DT_RELA};
     bool mapped = false;
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        mapped |= tables[i] && (uintptr_t)tables[i] - image->map->l_addr < SMALLEST_PAGE;
+    for (size_t i = 0; i < COUNT_OF(tables) && !mapped; i++) {
+        size_t room;
+        const void *table = object_table(&image->object, tables[i], 1, &room);
+        mapped = table && (uintptr_t)table - image->map->l_addr < SMALLEST_PAGE;
+    }
 
     const Elf64_Ehdr *header = (const void *)image->map->l_addr;
     if (!mapped || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||

@@ -41,6 +41,7 @@ static bool can_rebind_getter(const Image *image)
             continue;
         uint64_t type = ELF64_R_TYPE(relocation->r_info);
         if (image_symbol(image, relocation)->st_shndx != SHN_UNDEF ||
+            (type == RELOCATE_WORD && relocation->r_addend) ||
             (type != RELOCATE_CALL && type != RELOCATE_DATA && type != RELOCATE_WORD))
             return false;
         found = true;
