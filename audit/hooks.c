@@ -26,7 +26,9 @@ EXPORTED unsigned la_version(unsigned offered)
 
 EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage)
 {
-    if (!active)
+    /* Until the program is reported, searches are for later auditors, and glibc 2.31 passes a wild
+     * pointer as their cookie. */
+    if (!active || !program_record())
         return (char *)name;
     return (char *)(stage == LA_SER_ORIG ? request_begin(name, record_of(cookie))
                                          : request_candidate(name));

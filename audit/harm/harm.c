@@ -11,7 +11,7 @@
 
 enum {
     /* glibc lists 63 TLS libraries in a first table. It fills them in from the last, and asserts
-     * that a second table is begun at its first slot. */
+     * that a second table is begun at its first slot. An old loader also overlooks that slot. */
     TOO_MANY_LIBRARIES = 64,
     MOST_GENERATIONS = 8,
     /* Loaders that offer less send every lazy call through a slow path, which on aarch64 corrupts
@@ -118,7 +118,7 @@ static void examine(const struct link_map *map)
                           "cannot do under an auditor",
                           demand.misaligned, demand.most_alignment),
                    true);
-    else if (demand.library_count >= TOO_MANY_LIBRARIES)
+    else if (demand.library_count + old_loader >= TOO_MANY_LIBRARIES)
         step_aside("it starts with more libraries that have thread-local storage than glibc can "
                    "list under an auditor",
                    true);
