@@ -27,9 +27,9 @@ def hide_proc(scene):
 
 
 def description(run):
-    """An emulator shows its own /proc/self/environ, which its guest cannot change."""
+    """qemu reverses the environment at each exec, and shows its own in /proc."""
     lines = run.stdout.splitlines()[1:]
-    return [line for line in lines if not (LAUNCHER and "/proc/self/environ" in line)]
+    return sorted(line for line in lines if "/proc/self/environ" not in line) if LAUNCHER else lines
 
 
 def check(scene, cause, how, *command, module=MODULE, before_each=lambda: None, **variables):

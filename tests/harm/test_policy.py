@@ -137,6 +137,8 @@ def test_module_named_without_a_path_steps_aside(scene):
 
 
 def test_module_that_the_program_names_cannot_step_aside_and_says_so(scene):
+    if kit.loader_is_old():
+        pytest.skip("this glibc ignores DT_AUDIT")
     toucher = kit.program(scene, "toucher.c", [kit.misaligned(scene)], f"-Wl,--audit,{MODULE}")
 
     alone = scene.audited(toucher, LD_AUDIT=None)
@@ -168,7 +170,7 @@ def test_listing_libraries_does_not_show_the_module(scene, lister):
         bare, audited = scene.both(kit.loader_of(toucher), "--list", toucher)
 
     def names(run):
-        return [line.split()[0] for line in run.stdout.splitlines()]
+        return [line.split("(")[0].split()[:1] for line in run.stdout.splitlines()]
 
-    assert "libmisaligned.so" in names(bare)
+    assert ["libmisaligned.so"] in names(bare)
     assert (names(audited), kit.cures(audited)) == (names(bare), ["aside"])
