@@ -17,7 +17,7 @@ static void advise(Resolver *resolver, Advice advice)
 
 static void trace_path(Text *event, const char *key, const Copy *copy)
 {
-    json_string(event, key, copy ? path_plain(event->arena, copy->path) : NULL);
+    json_string(event, key, path_plain(event->arena, copy->path));
 }
 
 void notice_policy(Resolver *resolver, Mode mode)
@@ -41,31 +41,12 @@ void notice_policy(Resolver *resolver, Mode mode)
     }
 }
 
-static const char *action_name(const Verdict *verdict)
-{
-    if (verdict->refused)
-        return "refuse";
-    if (!verdict->copy)
-        return "missing";
-    return verdict_changes(verdict) ? "redirect" : "keep";
-}
-
 static void trace_verdict(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode)
 {
     Text event = {.arena = &resolver->scratch};
     if (!trace_begin(&event, "request"))
         return;
-    const Library *library = catalog_parse(query->name).library;
-    json_string(&event, "name", query->name);
-    json_string(&event, "library", library_name(event.arena, library, query->name));
-    json_string(&event, "requester", path_plain(event.arena, query->requester->path));
-    json_truth(&event, "needed", query->needed);
-    json_string(&event, "action", action_name(verdict));
-    json_truth(&event, "enforced", mode == MODE_ENFORCE);
-    json_string(&event, "reason", why_name(verdict->why));
-    json_string(&event, "detail", why_text(resolver, library, verdict));
-    trace_path(&event, "path", verdict->copy);
-    trace_path(&event, "original", verdict_original(verdict));
+    verdict_to_json(resolver, query, verdict, mode, &event);
     trace_end(&event);
 }
 
@@ -110,14 +91,17 @@ static void log_verdict(Resolver *resolver, const Query *query, const Verdict *v
 
 void notice_verdict(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode)
 {
-    /* A machine with no driver is not at fault, and programs cope with it. */
-    bool is_driver = catalog_parse(query->name).library->traits & TRAIT_DRIVER;
+    /* Programs cope with a machine that has no driver, and with plug-ins that do not load. */
+    const Library *library = catalog_parse(query->name).library;
+    bool expected =
+        library->traits & TRAIT_DRIVER || (module.started && !verdict->copies.count &&
+                                           is_plugin_for(query->requester->path, library));
     trace_verdict(resolver, query, verdict, mode);
     log_verdict(resolver, query, verdict, mode);
 
     bool fails =
         mode == MODE_ENFORCE ? !verdict->copy : !verdict->copy && !verdict_original(verdict);
-    if (fails && (query->needed || (query->preload && verdict->refused)) && !is_driver &&
+    if (fails && (query->needed || (query->preload && verdict->refused)) && !expected &&
         verdict->why != WHY_BROKEN_POLICY && log_wants(LOG_WARN) &&
         is_first_time(format(&resolver->scratch, "unmet %s", query->name)))
         advise(resolver, advise_unmet(resolver, query, verdict));

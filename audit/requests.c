@@ -91,13 +91,8 @@ static const char *carry_out(Resolver *resolver, const Query *query, const Verdi
 
 static void expect(const Query *query, const Copy *copy)
 {
-    expected = (Copy){.asked_by = module_keep(query->requester->path)};
-    if (copy) {
-        expected.file = copy->file;
-        expected.origin = copy->origin;
-        expected.via = query->preload ? VIA_PRELOAD : copy->via;
-        expected.picked = copy->picked;
-    }
+    expected = copy ? copy_as_loaded(copy, query) : (Copy){0};
+    expected.asked_by = module_keep(query->requester->path);
 }
 
 static const char *answer(const char *name, const Library *library, Record *record)
@@ -121,7 +116,7 @@ static const char *answer(const char *name, const Library *library, Record *reco
     if (arena_exhausted())
         return name;
     notice_verdict(resolver, &query, &verdict, rules.mode);
-    expect(&query, rules.mode == MODE_ENFORCE ? verdict.copy : verdict_original(&verdict));
+    expect(&query, verdict_in_effect(&verdict, rules.mode));
     return rules.mode == MODE_ENFORCE ? carry_out(resolver, &query, &verdict, &rules) : name;
 }
 

@@ -18,6 +18,7 @@ static const struct {
     {OPTION_TRACE, 0, "trace", "FILE", "append JSON Lines; %h and %p become host and pid"},
     {OPTION_VERBOSE, 'v', "verbose", NULL, "a line per decision; twice, every copy considered"},
     {OPTION_FOR, 0, "for", "FILE", "the program or library that asks"},
+    {OPTION_AFTER, 0, "after", "FILE", "a CUDA library that is already loaded; may be repeated"},
     {OPTION_JSON, 0, "json", NULL, "print JSON"},
 };
 
@@ -80,6 +81,7 @@ static void take_option(Option option, Arguments *arguments)
     arguments->policy = option == OPTION_POLICY ? optarg : arguments->policy;
     arguments->trace = option == OPTION_TRACE ? optarg : arguments->trace;
     arguments->requester = option == OPTION_FOR ? optarg : arguments->requester;
+    list_add(arguments->arena, &arguments->after, option == OPTION_AFTER ? optarg : NULL);
     arguments->observe |= option == OPTION_OBSERVE;
     arguments->json |= option == OPTION_JSON;
     arguments->verbosity += option == OPTION_VERBOSE;

@@ -1,6 +1,8 @@
 /* The subcommands, and how each reads its arguments. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "text.h"
 
 enum {
@@ -19,6 +21,7 @@ typedef enum {
     OPTION_VERBOSE = 1 << 3,
     OPTION_JSON = 1 << 4,
     OPTION_FOR = 1 << 5,
+    OPTION_AFTER = 1 << 6,
 } Option;
 
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
     const char *policy;
     const char *trace;
     const char *requester; /* --for */
+    List after;
     bool observe;
     bool json;
     int verbosity;
@@ -45,7 +49,15 @@ typedef struct {
     int (*run)(const Arguments *arguments);
 } Command;
 
-extern const Command run_command;
+extern const Command run_command, check_command, list_command, explain_command, ps_command,
+    report_command, init_command, enable_command, disable_command, env_command;
+
+/* The comparison is given pointers to two of the list's pointers. */
+static inline void sort(List *list, int (*compare)(const void *, const void *))
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare);
+}
 
 /* Prints "cudaaudit: ..." on stderr, made printable. */
 void complain(const char *pattern, ...) PRINTF_LIKE(1, 2);

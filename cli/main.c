@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +7,8 @@
 #include "command.h"
 
 static const Command *const commands[] = {
-    &run_command,
+    &run_command,    &check_command, &list_command,   &explain_command, &ps_command,
+    &report_command, &init_command,  &enable_command, &disable_command, &env_command,
 };
 
 static void print_overview(FILE *stream)
@@ -54,6 +56,9 @@ static int dispatch(Arena *arena, int argc, char **argv)
     const Command *command = find_command(arena, argv[1]);
     if (!command)
         return EXIT_USAGE;
+    /* Only for the width of characters on a terminal. */
+    if (!command->runs_program)
+        setlocale(LC_CTYPE, "C.UTF-8");
     Arguments arguments = {.arena = arena};
     int status = read_arguments(command, argc - 1, argv + 1, &arguments);
     return status >= 0 ? status : command->run(&arguments);

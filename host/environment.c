@@ -57,9 +57,9 @@ static void read_python_options(Finder *finder)
     }
 }
 
-static bool is_python(const char *name)
+bool is_python(const char *file_name)
 {
-    return after_prefix(name, "python") || after_prefix(name, "pypy");
+    return after_prefix(file_name, "python") || after_prefix(file_name, "pypy");
 }
 
 /* "python3.12", the name of a Python's directory in lib/, or NULL. */

@@ -27,6 +27,14 @@ void list_add_all(Arena *arena, List *list, const List *more)
         list_add(arena, list, item);
 }
 
+bool list_has(const List *list, const void *item)
+{
+    FOR_EACH (const void, other, list)
+        if (other == item)
+            return true;
+    return false;
+}
+
 bool list_has_string(const List *list, const char *string)
 {
     FOR_EACH (const char, item, list)

@@ -3,9 +3,10 @@
 
 #include "text.h"
 
-/* The length of the well-formed UTF-8 character here, or 0. */
-static size_t character_length(const unsigned char *at)
+/* Returns the length of the well-formed UTF-8 character here, or 0. */
+static size_t read_character(const unsigned char *at, uint32_t *character)
 {
+    *character = at[0];
     if (at[0] < 0x80)
         return 1;
     if (at[0] < 0xc2 || at[0] > 0xf4)
@@ -17,9 +18,17 @@ static size_t character_length(const unsigned char *at)
             return 0;
         code = code << 6 | (at[i] & 0x3fU);
     }
+    *character = code;
     bool overlong = code < (length == 4 ? 0x10000U : length == 3 ? 0x800U : 0x80U);
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
     return overlong || surrogate || code > 0x10ffff ? 0 : length;
+}
+
+/* Also what some readers take for the end of a line, or for no character. */
+static bool is_control(uint32_t c)
+{
+    return c < ' ' || (c >= 0x7f && c < 0xa0) || c == 0x2028 || c == 0x2029 || c == 0xfeff ||
+           c == 0xfffe || c == 0xffff;
 }
 
 void text_add_json(Text *text, const char *string)
@@ -30,13 +39,14 @@ void text_add_json(Text *text, const char *string)
     }
     text_add(text, "\"");
     for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        size_t length = character_length(at);
+        uint32_t character;
+        size_t length = read_character(at, &character);
         if (!length)
             text_add(text, "\\ufffd");
         else if (*at == '"' || *at == '\\')
             text_format(text, "\\%c", *at);
-        else if (*at < ' ' || *at == 0x7f)
-            text_format(text, "\\u%04x", *at);
+        else if (is_control(character))
+            text_format(text, "\\u%04x", character);
         else
             text_add_bytes(text, at, length);
         at += length ? length : 1;
@@ -48,9 +58,9 @@ const char *printable(Arena *arena, const char *string)
 {
     Text text = {.arena = arena};
     for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        size_t length = character_length(at);
-        bool control = *at < ' ' || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0);
-        if (!length || control) {
+        uint32_t character;
+        size_t length = read_character(at, &character);
+        if (!length || is_control(character)) {
             text_format(&text, "\\x%02x", *at++);
         } else {
             text_add_bytes(&text, at, length);

@@ -25,6 +25,10 @@ const char *copy_soname(Arena *arena, const Copy *copy);
 /* Adds library, soname, version, cuda, origin and path to an open JSON object. */
 void copy_to_json(Resolver *resolver, const Copy *copy, Text *json);
 
+/* Adds the fields of a trace's `request` event. */
+void verdict_to_json(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode,
+                     Text *json);
+
 /* With no "..", and relative to the directory where the process started if it lies there. */
 const char *path_for_reader(Resolver *resolver, const char *path);
 
@@ -51,6 +55,10 @@ void advice_add(Resolver *resolver, Advice *advice, const char *label, const Cop
 
 /* The headline, a line for each copy, and the hint; made printable, with no final newline. */
 const char *advice_text(Resolver *resolver, const Advice *advice);
+
+/* Whether a file is by its name a plug-in for one optional library, like CuPy's cutensor module.
+ * Programs try those and carry on, so it is no fault if that library is not installed. */
+bool is_plugin_for(const char *path, const Library *library);
 
 /* A DT_NEEDED entry that was refused or not found. */
 Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdict);

@@ -23,6 +23,10 @@ typedef enum {
     /* The number in its file's name is not the version that its packages have. */
     TRAIT_ODD_FILE_VERSION = 1 << 8,
     TRAIT_DRIVER = 1 << 9,
+    /* Its full file name does not start with its soname: libcufile.so.1.14.1 is libcufile.so.0. */
+    TRAIT_ODD_FILE_NAME = 1 << 10,
+    /* The row stands for every stem that starts as its own does. */
+    TRAIT_MANY = 1 << 11,
 } Trait;
 
 enum {
@@ -32,7 +36,7 @@ enum {
 
 /* Arrays and not pointers, so that the table needs no relocation in any process. */
 typedef struct {
-    char stem[36];   /* the soname between "lib" and ".so"; a final * matches anything */
+    char stem[36];   /* the soname between "lib" and ".so"; ends in * for TRAIT_MANY */
     char family[12]; /* empty if it stands alone */
     /* The soname's number in each CUDA major. All empty for a library on its own schedule. */
     char sonames[KNOWN_MAJORS][6];

@@ -26,7 +26,7 @@ typedef enum {
     LOSS_LACKS_SYMBOL,
     LOSS_STUB,
     LOSS_OUTDATED_DRIVER,
-    /* A copy with one of these could have served. */
+    /* The mild ones: a copy with one of these could have served. */
     LOSS_OTHER_RELEASE,
     LOSS_PARTIAL_FAMILY,
     LOSS_UNLIKELY_MAJOR,
@@ -36,6 +36,11 @@ typedef enum {
     LOSS_GAVE_WAY,
     LOSS_OUTRANKED,
 } Loss;
+
+static inline bool loss_is_mild(Loss loss)
+{
+    return loss == LOSS_NONE || loss >= LOSS_OTHER_RELEASE;
+}
 
 typedef struct {
     const char *path;
@@ -148,7 +153,10 @@ bool request_names_a_copy(const Request *request);
 /* The copy that would load without the module, or NULL. */
 const Copy *verdict_original(const Verdict *verdict);
 
-/* Whether the outcome differs from that. */
+/* The copy that really loads: the verdict's only if it is enforced. */
+const Copy *verdict_in_effect(const Verdict *verdict, Mode mode);
+
+/* Whether the verdict differs from what would happen without the module. */
 bool verdict_changes(const Verdict *verdict);
 
 /* A loaded copy that this one would double, or NULL. */

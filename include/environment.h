@@ -26,6 +26,7 @@ typedef struct {
 /* What it returns lives in the machine's memory. */
 Environment environment_find(Machine *machine);
 
+bool is_python(const char *file_name);
 bool is_venv(Arena *arena, const char *prefix);
 bool is_conda_prefix(Arena *arena, const char *prefix);
 

@@ -14,6 +14,7 @@ typedef struct {
 /* Ignores NULL, so that the result of an allocation can be added unchecked. */
 void list_add(Arena *arena, List *list, const void *item);
 void list_add_all(Arena *arena, List *list, const List *more);
+bool list_has(const List *list, const void *item);
 bool list_has_string(const List *list, const char *string);
 
 /* FOR_EACH (const char, name, &names) { ... }: name is a pointer to each item in turn. Items

@@ -32,6 +32,9 @@ typedef struct {
     bool thorough;
 } Query;
 
+/* The copy as later requests find it, once this one has loaded it. */
+Copy copy_as_loaded(const Copy *copy, const Query *query);
+
 /* The name must be the catalog's. */
 Verdict resolve(Resolver *resolver, const Query *query);
 
@@ -58,6 +61,9 @@ const char *copy_defect(Resolver *resolver, const Copy *copy);
 Loss copy_driver_flaw(Resolver *resolver, const Copy *copy);
 const char *copy_real_path(Resolver *resolver, const Copy *copy);
 const FileStatus *copy_status(const Copy *copy);
+
+/* The one among the copies that is the same file, or NULL. */
+const Copy *copy_with_file(const List *copies, const Copy *copy);
 
 /* Its ELF object, until the resolver rests. Empty if it has a defect. */
 const Object *copy_object(Resolver *resolver, const Copy *copy);

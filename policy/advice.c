@@ -89,6 +89,21 @@ static const char *how_it_came(Resolver *resolver, const Copy *copy)
     return format(&resolver->scratch, "for %s", asker);
 }
 
+bool is_plugin_for(const char *path, const Library *library)
+{
+    if (library->traits & TRAIT_TOOLKIT || catalog_parse(path).library)
+        return false;
+    const char *word = library->family[0] ? library->family : library->stem;
+    for (const char *at = path_base(path); *at; at++) {
+        size_t same = 0;
+        while (word[same] && to_lower(at[same]) == to_lower(word[same]))
+            same++;
+        if (!word[same])
+            return true;
+    }
+    return false;
+}
+
 static int wanted_major(const LibraryName *name, const Requester *requester)
 {
     int major = soname_major(name->library, name->abi);

@@ -25,7 +25,9 @@
 #define TENSORRT(stem, other_directory, traits) \
     {stem, "tensorrt", OWN_SCHEDULE, "tensorrt_libs", other_directory, "", "tensorrt*-libs", "", \
      traits}
-#define DRIVER(stem) {stem, "driver", OWN_SCHEDULE, "", "", "", "", "", TRAIT_DRIVER}
+#define DRIVER(stem, traits) \
+    {stem, "driver", OWN_SCHEDULE, "", "", "", "", "", \
+     TRAIT_DRIVER | TRAIT_ODD_FILE_NAME | (traits)}
 
 static const Library libraries[] = {
     {"cudart", "", {"11.0", "12", "13"}, "nvidia/cuda_runtime/lib", "", "cuda",
@@ -42,9 +44,11 @@ static const Library libraries[] = {
     {"nvfatbin", "", {"", "12", "13"}, "nvidia/nvfatbin/lib", "", "nvFatbin",
      "nvidia-nvfatbin*", "libnvfatbin", TOOLKIT},
     {"nvvm", "", {"4", "4", "4"}, "nvidia/cuda_nvcc/nvvm/lib64", "nvvm/lib64", "nvvm",
-     "nvidia-cuda-nvcc* nvidia-nvvm", "cuda-nvvm-impl", TOOLKIT | TRAIT_ODD_FILE_VERSION},
+     "nvidia-cuda-nvcc* nvidia-nvvm", "cuda-nvvm-impl",
+     TOOLKIT | TRAIT_ODD_FILE_VERSION | TRAIT_ODD_FILE_NAME},
     {"cupti", "", {"11.8", "12", "13"}, "nvidia/cuda_cupti/lib", "extras/CUPTI/lib64", "cupti",
-     "nvidia-cuda-cupti*", "cuda-cupti", TOOLKIT | TRAIT_PICKED | TRAIT_ODD_FILE_VERSION},
+     "nvidia-cuda-cupti*", "cuda-cupti",
+     TOOLKIT | TRAIT_PICKED | TRAIT_ODD_FILE_VERSION | TRAIT_ODD_FILE_NAME},
     {"nvToolsExt", "", {"1", "1", ""}, "nvidia/nvtx/lib", "", "nvtx",
      "nvidia-nvtx*", "cuda-nvtx", TOOLKIT | TRAIT_ODD_FILE_VERSION},
 
@@ -67,7 +71,7 @@ static const Library libraries[] = {
     {"nvjpeg", "", BY_MAJOR, "nvidia/nvjpeg/lib", "", "nvjpeg",
      "nvidia-nvjpeg*", "libnvjpeg", TOOLKIT},
     {"cufile", "cufile", {"0", "0", "0"}, "nvidia/cufile/lib", "", "cuFile",
-     "nvidia-cufile*", "libcufile", TOOLKIT | ESSENTIAL},
+     "nvidia-cufile*", "libcufile", TOOLKIT | ESSENTIAL | TRAIT_ODD_FILE_NAME},
     {"cufile_rdma", "cufile", {"1", "1", "1"}, "nvidia/cufile/lib", "", "",
      "nvidia-cufile*", "libcufile", TOOLKIT},
     {"cudla", "", {"1", "1", "1"}, "", "", "cudla", "nvidia-cudla*", "libcudla", TOOLKIT},
@@ -92,6 +96,7 @@ static const Library libraries[] = {
     CUDNN("cudnn_engines_runtime_compiled", "", TRAIT_PART),
     CUDNN("cudnn_engines_tensor_ir", "", TRAIT_PART),
     CUDNN("cudnn_ext", "", TRAIT_PART),
+    CUDNN("cudnn_*", "", TRAIT_PART | TRAIT_MANY),
 
     {"nccl", "", OWN_SCHEDULE, "nvidia/nccl/lib", "", "nccl",
      "nvidia-nccl*", "nccl", TRAIT_ONE_PER_PROCESS},
@@ -105,7 +110,7 @@ static const Library libraries[] = {
      "nvidia-cusolvermp*", "libcusolvermp0", 0},
     {"cublasmp", "", OWN_SCHEDULE, "nvidia/cublasmp/lib", "", "cublasMp",
      "nvidia-cublasmp*", "libcublasmp", 0},
-    {"cufftMp", "", OWN_SCHEDULE, "nvidia/cufftmp/lib", "", "cufftMp",
+    {"cufftMp", "", {"", "11", "12"}, "nvidia/cufftmp/lib", "", "cufftMp",
      "nvidia-cufftmp*", "libcufftmp", 0},
     {"nvcomp", "", OWN_SCHEDULE, "nvidia/libnvcomp/lib64", "", "nvcomp",
      "nvidia-libnvcomp*", "libnvcomp", 0},
@@ -127,8 +132,8 @@ static const Library libraries[] = {
     TENSORRT("nvinfer_builder_resource", "", 0),
     TENSORRT("nvonnxparser", "", 0), TENSORRT("nvparsers", "", 0), TENSORRT("nvcaffe_parser", "", 0),
 
-    DRIVER("cuda"), DRIVER("cudadebugger"), DRIVER("nvcudla"), DRIVER("nvidia-ml"),
-    DRIVER("nvidia-*"),
+    DRIVER("cuda", 0), DRIVER("cudadebugger", 0), DRIVER("nvcudla", 0), DRIVER("nvidia-ml", 0),
+    DRIVER("nvidia-*", TRAIT_MANY),
 };
 // clang-format on
 

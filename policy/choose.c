@@ -110,14 +110,6 @@ static Copy *newest_of(Decision *decision, List *pool)
     return best;
 }
 
-static bool is_in(const List *pool, const Copy *copy)
-{
-    FOR_EACH (const Copy, other, pool)
-        if (other == copy)
-            return true;
-    return false;
-}
-
 static Choice choose_near(Decision *decision)
 {
     List pool = pool_of(decision, &environment, true);
@@ -129,7 +121,7 @@ static Choice choose_near(Decision *decision)
         return (Choice){best, best && copy_is_env(best) ? WHY_ENVIRONMENT : WHY_LOADERS_CHOICE};
 
     /* Someone may depend on the newer copy, and a later requester cannot be foreseen. */
-    if (original && is_in(&pool, original) && same_major(decision, original, best) &&
+    if (original && list_has(&pool, original) && same_major(decision, original, best) &&
         !as_new_as(decision, best, original)) {
         pass_over(best, LOSS_OLDER);
         return (Choice){original, WHY_NEWER};
@@ -152,7 +144,7 @@ static Choice choose_built_in(Decision *decision)
     decision_widen(decision);
     List pool = pool_of(decision, NULL, true);
     Copy *best = best_of(decision, &pool);
-    if (near.copy && is_in(&pool, near.copy))
+    if (near.copy && list_has(&pool, near.copy))
         return near;
     return (Choice){best, best && best->loaded ? WHY_LOADED : WHY_SYSTEM};
 }

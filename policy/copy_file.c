@@ -30,6 +30,19 @@ const FileStatus *copy_status(const Copy *copy)
     return &copy->file->status;
 }
 
+Copy *copy_among(const List *copies, const CopyFile *file)
+{
+    FOR_EACH (Copy, copy, copies)
+        if (same_file(&copy->file->status, &file->status))
+            return copy;
+    return NULL;
+}
+
+const Copy *copy_with_file(const List *copies, const Copy *copy)
+{
+    return copy_among(copies, copy->file);
+}
+
 const Object *copy_file_object(Resolver *resolver, const Copy *copy)
 {
     CopyFile *file = copy->file;

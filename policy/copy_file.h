@@ -24,6 +24,8 @@ typedef struct CopyFile {
 /* NULL if there is nothing at the path. */
 CopyFile *copy_file_at(Resolver *resolver, const char *path);
 
+Copy *copy_among(const List *copies, const CopyFile *file);
+
 /* Opens the file if it has not been examined. */
 const CopyFile *copy_examined(Resolver *resolver, const Copy *copy);
 

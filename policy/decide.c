@@ -28,7 +28,7 @@ bool request_names_a_copy(const Request *request)
 
 const Copy *duplicated_by(const List *copies, const Copy *copy)
 {
-    if (copy->picked || copy->library->traits & (TRAIT_PER_MINOR | TRAIT_DRIVER))
+    if (copy->picked || copy->library->traits & (TRAIT_PER_MINOR | TRAIT_DRIVER | TRAIT_MANY))
         return NULL;
     const Copy *twin = NULL;
     FOR_EACH (const Copy, other, copies)
@@ -332,7 +332,7 @@ Verdict decide(Arena *arena, const Situation *situation)
             copy_serves(&decision, copy);
         if (copy != verdict.copy)
             pass_over(copy, LOSS_OUTRANKED);
-        else if (copy->loss >= LOSS_OTHER_RELEASE)
+        else if (loss_is_mild(copy->loss))
             copy->loss = LOSS_NONE;
     }
     verdict.copies = decision.copies;

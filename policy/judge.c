@@ -27,6 +27,11 @@ const Copy *verdict_original(const Verdict *verdict)
     return original_among(&verdict->copies);
 }
 
+const Copy *verdict_in_effect(const Verdict *verdict, Mode mode)
+{
+    return mode == MODE_ENFORCE ? verdict->copy : verdict_original(verdict);
+}
+
 bool verdict_changes(const Verdict *verdict)
 {
     return verdict->copy != verdict_original(verdict);
@@ -138,7 +143,7 @@ bool copy_serves(Decision *decision, Copy *copy)
     }
     judge(decision, copy);
     /* A shim that opens the library that it stands in for must not be handed itself. */
-    return (copy->loss == LOSS_NONE || copy->loss >= LOSS_OTHER_RELEASE) && !copy->is_requester;
+    return loss_is_mild(copy->loss) && !copy->is_requester;
 }
 
 bool copy_is_ruled_out(Decision *decision, Copy *copy)

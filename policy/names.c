@@ -79,13 +79,15 @@ LibraryName catalog_parse(const char *path)
     name.abi = version_cut(name.number, soname_length(name.library, name.number.parts[0]));
     if (name.kind != NAME_RENAMED && name.number.count)
         name.kind = name.number.count > name.abi.count ? NAME_FULL_VERSION : NAME_SONAME;
+    if (name.number.count > name.abi.count && name.library->traits & TRAIT_ODD_FILE_NAME)
+        name.abi = NO_VERSION;
     return name;
 }
 
 const char *library_name(Arena *arena, const Library *library, const char *path)
 {
     const char *stem = after_prefix(path_base(path), "lib");
-    const char *end = stem && ends_with(library->stem, "*") ? strstr(stem, ".so") : NULL;
+    const char *end = stem && library->traits & TRAIT_MANY ? strstr(stem, ".so") : NULL;
     return end ? string_slice(arena, stem, (size_t)(end - stem)) : library->stem;
 }
 

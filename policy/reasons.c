@@ -141,10 +141,37 @@ void copy_to_json(Resolver *resolver, const Copy *copy, Text *json)
     json_string(json, "path", path_plain(scratch, copy->path));
 }
 
+static const char *action_name(const Verdict *verdict)
+{
+    if (verdict->refused)
+        return "refuse";
+    if (!verdict->copy)
+        return "missing";
+    return verdict_changes(verdict) ? "redirect" : "keep";
+}
+
+void verdict_to_json(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode,
+                     Text *json)
+{
+    Arena *scratch = &resolver->scratch;
+    const Library *library = catalog_parse(query->name).library;
+    const Copy *original = verdict_original(verdict);
+    json_string(json, "name", query->name);
+    json_string(json, "library", library_name(scratch, library, query->name));
+    json_string(json, "requester", path_plain(scratch, query->requester->path));
+    json_truth(json, "needed", query->needed);
+    json_string(json, "action", action_name(verdict));
+    json_truth(json, "enforced", mode == MODE_ENFORCE);
+    json_string(json, "reason", why_name(verdict->why));
+    json_string(json, "detail", why_text(resolver, library, verdict));
+    json_string(json, "path", verdict->copy ? path_plain(scratch, verdict->copy->path) : NULL);
+    json_string(json, "original", original ? path_plain(scratch, original->path) : NULL);
+}
+
 const char *copy_soname(Arena *arena, const Copy *copy)
 {
-    return ends_with(copy->library->stem, "*") ? path_base(copy->path)
-                                               : library_soname(arena, copy->library, copy->abi);
+    return copy->library->traits & TRAIT_MANY ? path_base(copy->path)
+                                              : library_soname(arena, copy->library, copy->abi);
 }
 
 const char *path_for_reader(Resolver *resolver, const char *path)

@@ -146,6 +146,21 @@ Verdict resolve(Resolver *resolver, const Query *query)
     return decide(survey.scratch, &survey.situation);
 }
 
+Copy copy_as_loaded(const Copy *copy, const Query *query)
+{
+    return (Copy){
+        .path = copy->path,
+        .library = copy->library,
+        .abi = copy->abi,
+        .origin = copy->origin,
+        .via = query->preload ? VIA_PRELOAD : copy->via,
+        .file = copy->file,
+        .loaded = true,
+        .asked_by = query->requester->path,
+        .picked = copy->picked,
+    };
+}
+
 List resolver_inventory(Resolver *resolver, const Library *library, const Requester *requester)
 {
     Query query = {.name = library_soname(&resolver->scratch, library, NO_VERSION),

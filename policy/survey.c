@@ -19,6 +19,7 @@ void survey_start(Survey *survey, Resolver *resolver, const Query *query)
         .scratch = &resolver->scratch,
         .query = query,
         .library = name.library,
+        .stem = library_name(&resolver->scratch, name.library, query->name),
         .requesters_site = site_around(&resolver->scratch, query->requester->path),
     };
     survey->situation = (Situation){
@@ -83,14 +84,6 @@ Origin survey_origin(Survey *survey, const Copy *copy)
     return ORIGIN_SYSTEM;
 }
 
-static Copy *with_file(const List *copies, const CopyFile *file)
-{
-    FOR_EACH (Copy, copy, copies)
-        if (same_file(&copy->file->status, &file->status))
-            return copy;
-    return NULL;
-}
-
 static Copy *add_loaded(Survey *survey, const Copy *loaded)
 {
     Copy *copy = ARENA_NEW(survey->scratch, Copy);
@@ -109,8 +102,8 @@ static Copy *add_copy(Survey *survey, const char *path, Via via)
     CopyFile *file = path ? copy_file_at(survey->resolver, path) : NULL;
     if (!file)
         return NULL;
-    Copy *copy = with_file(&survey->copies, file);
-    const Copy *loaded = copy ? NULL : with_file(&survey->query->loaded, file);
+    Copy *copy = copy_among(&survey->copies, file);
+    const Copy *loaded = copy ? NULL : copy_among(&survey->query->loaded, file);
     if (loaded)
         return add_loaded(survey, loaded);
     if (copy || !(copy = ARENA_NEW(survey->scratch, Copy)))
@@ -154,7 +147,7 @@ static List add_directory(Survey *survey, const char *directory, Via via)
 {
     Arena *scratch = survey->scratch;
     if (!survey->soname) {
-        const char *start = format(scratch, "lib%s.so", survey->library->stem);
+        const char *start = format(scratch, "lib%s.so", survey->stem);
         List paths = directory ? machine_glob(&survey->resolver->machine, scratch, directory, start)
                                : loader_cache_find(scratch, start);
         return add_matching(survey, &paths, via);
@@ -228,7 +221,8 @@ static void gather_preferred(Survey *survey)
 static bool can_lead(Survey *survey, const Copy *member)
 {
     const Request *request = &survey->situation.request;
-    if (member->library == survey->library || !same_family(member->library, survey->library) ||
+    bool itself = member->library == survey->library && !(member->library->traits & TRAIT_MANY);
+    if (itself || !same_family(member->library, survey->library) ||
         !sonames_go_together(member->library, member->abi, survey->library, request->parsed.abi))
         return false;
     if (!request->requester_major || member == survey->query->requester_copy ||
@@ -330,18 +324,18 @@ static bool gather_path(Survey *survey)
 static const char *soname_to_find(Survey *survey)
 {
     const LibraryName *name = &survey->situation.request.parsed;
-    /* The driver's row stands for many names, and all its sonames end in .1. */
-    if (is_driver(survey) &&
-        (name->kind == NAME_UNVERSIONED || ends_with(survey->library->stem, "*")))
+    /* The driver's sonames end in .1, but for those that are a full version. */
+    if (is_driver(survey) && !name->abi.count)
         return format(survey->scratch, "%s%s", path_base(survey->query->name),
-                      name->kind == NAME_UNVERSIONED ? ".1" : "");
-    return name->abi.count ? library_soname(survey->scratch, survey->library, name->abi) : NULL;
+                      name->number.count ? "" : ".1");
+    const char *number = version_text(survey->scratch, name->abi);
+    return number ? format(survey->scratch, "lib%s.so.%s", survey->stem, number) : NULL;
 }
 
 void survey_gather(Survey *survey)
 {
     const Query *query = survey->query;
-    if (!ends_with(survey->library->stem, "*"))
+    if (!(survey->library->traits & TRAIT_MANY))
         FOR_EACH (const Copy, loaded, &query->loaded)
             if (loaded->library == survey->library)
                 add_loaded(survey, loaded);

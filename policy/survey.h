@@ -10,6 +10,7 @@ typedef struct {
     const Query *query;
     Situation situation;
     const Library *library;
+    const char *stem;
     const char *soname; /* the file name to look for; NULL to list those of every major */
     const char *requesters_site;
     List steps; /* the loader's search */

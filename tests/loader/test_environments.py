@@ -91,6 +91,7 @@ def test_user_site_beats_the_loaders_cache(scene):
 
 
 @pytest.mark.parametrize("how", ["-s", "-I", "PYTHONNOUSERSITE", "venv"])
+@pytest.mark.not_explained
 def test_user_site_counts_only_where_python_would_use_it(scene, how):
     python = scene.venv().python if how == "venv" else scene.program("base/bin/python3.12")
     installs.Site(scene.root / "home/.local/lib/python3.12/site-packages").add(CUDART, "12.8.90")
@@ -100,7 +101,6 @@ def test_user_site_counts_only_where_python_would_use_it(scene, how):
     options = [how] if how.startswith("-") else []
 
     bare = scene.bare(python, *options, f"open {CUDART}")
-    scene.after_audited_run = None
     audited = scene.audited(python, *options, f"open {CUDART}")
 
     assert bare.loaded("cudart") == audited.loaded("cudart") == [system]
@@ -188,13 +188,13 @@ def test_own_venv_beats_those_that_variables_name(scene):
 
 
 @pytest.mark.skipif(bool(LAUNCHER), reason="the kernel cannot start an emulated interpreter")
+@pytest.mark.not_explained
 def test_script_belongs_to_its_interpreters_venv(scene):
     venv = scene.venv()
     own = venv.site.add(CUDART, "12.8.90")
     script = scene.root / "tool"
     script.write_text(f"#!{venv.python}\n")
     script.chmod(0o755)
-    scene.after_audited_run = None
 
     bare, audited = scene.both(script, f"open {CUDART}")
 
@@ -287,12 +287,12 @@ def test_on_jetson_the_system_comes_first(scene):
 
 
 @pytest.mark.skipif(bool(LAUNCHER), reason="an emulated program cannot start this machine's shell")
+@pytest.mark.not_explained
 def test_package_installed_while_the_program_runs_is_found(scene):
     venv = scene.venv()
     venv.site.add(CUDART, "12.8.90")
     installs.Site(scene.root / "download").add("libnccl.so.2", "2.27.5")
     install = f"shell cp -r {scene.root}/download/nvidia {venv.site.path}"
-    scene.after_audited_run = None
 
     audited = scene.audited(venv.python, "open libnccl.so.2", install, "open libnccl.so.2")
     bare = scene.bare(venv.python, "open libnccl.so.2")

@@ -249,10 +249,10 @@ def test_trace_name_takes_host_and_pid_and_stays_where_the_program_started(scene
     assert file.name == f"t-{os.uname().nodename}-{pid}-%.jsonl"
 
 
+@pytest.mark.not_explained
 def test_hostile_file_names_stay_text(scene):
     name = 'a"b\\c\n\x1b[31m\udcff é'
     scene.on_library_path(name).add(CUDART, "12.4.127")
-    scene.after_audited_run = None
 
     audited = scene.audited(scene.program(), OPEN, CUDAAUDIT_LOG="info")
 

@@ -91,12 +91,12 @@ def test_needed_name_is_led_to_a_loaded_file_of_another_soname(scene):
     assert (audited.loaded("cudart"), audited.steps[-1]) == ([wheel], "0")
 
 
+@pytest.mark.not_explained
 def test_needed_path_is_not_led_to_a_loaded_file(scene):
     venv = scene.venv()
     wheel = venv.site.add(CUDART, "12.8.90")
     bundle = standins.library(scene.root / RENAMED, RENAMED, "12.4.127", symbol_version=CUDART)
     extension = scene.extension("ext.so", {(str(bundle), CUDART): ["cudaSince0"]})
-    scene.after_audited_run = None
 
     bare, audited = scene.both(venv.python, f"open {wheel}", f"open {extension}")
 
@@ -105,12 +105,12 @@ def test_needed_path_is_not_led_to_a_loaded_file(scene):
 
 
 @pytest.mark.skipif(bool(LAUNCHER), reason="an emulated program cannot start this machine's shell")
+@pytest.mark.not_explained
 def test_loaded_copy_that_was_replaced_on_disk_is_not_loaded_again(scene):
     venv = scene.venv()
     wheel = venv.site.add(CUDART, "12.8.90")
     bundle, extension = bundled_user(scene, RENAMED)
     upgrade = f"shell cp {wheel} {wheel}.new && mv {wheel}.new {wheel}"
-    scene.after_audited_run = None
 
     bare, audited = scene.both(venv.python, f"open {wheel}", upgrade, f"open {extension}")
 
@@ -154,13 +154,13 @@ def test_ldd_shows_a_redirect(scene):
     assert str(wheel) not in bare.stdout and str(wheel) in audited.stdout
 
 
+@pytest.mark.not_explained
 def test_noload_probe_and_failed_dlopen_leave_no_record(scene):
     venv = scene.venv()
     wheel = venv.site.add(CUDART, "12.8.90")
     newer = scene.on_library_path().add(CUDART, "12.9.79")
     broken = scene.extension("broken.so", {CUDART: ["cudaSince0"], "libabsent.so.1": []})
     steps = [f"noload {CUDART}", *[f"open {broken}"] * 40, f"open {wheel}", "close"]
-    scene.after_audited_run = None
 
     bare, audited = scene.both(venv.python, *steps)
 
@@ -181,13 +181,13 @@ def test_needed_entry_is_told_from_a_dlopen(scene):
     assert requests == [(CUDART, str(extension), True), ("libnccl.so.2", str(extension), False)]
 
 
+@pytest.mark.not_explained
 def test_each_namespace_has_its_own_runtime(scene):
     venv = scene.venv()
     wheel = venv.site.add(CUDART, "12.8.90")
     old = scene.on_library_path().add(CUDART, "12.4.127")
     extension = scene.extension("ext.so", [CUDART])
     steps = [OPEN, f"isolated {extension}", "keep cudaSince0", "close", "again"]
-    scene.after_audited_run = None
 
     bare = scene.bare(venv.python, *steps[:2])
     audited = scene.audited(venv.python, *steps)

@@ -1,0 +1,82 @@
+/* Findings about the driver. A machine with none is not at fault: it may only build. */
+#include "findings.h"
+
+#include "path.h"
+
+/* The first driver branch that runs programs of a CUDA major, from 11 on. */
+static const int first_branch[KNOWN_MAJORS] = {450, 525, 580};
+
+static void check_flaw(Checkup *checkup, const Verdict *verdict)
+{
+    Resolver *resolver = checkup->resolver;
+    const Copy *original = verdict_original(verdict);
+    Loss flaw = original ? copy_driver_flaw(resolver, original) : LOSS_NONE;
+    const char *directory = flaw ? path_parent(checkup->arena, original->path) : NULL;
+    Finding *finding =
+        flaw ? finding_new(checkup, flaw == LOSS_STUB ? "stub_driver" : "outdated_driver",
+                           directory, original->library)
+             : NULL;
+    if (!finding)
+        return;
+    Version kernel = machine_kernel_driver(checkup->arena);
+    finding->advice.headline =
+        flaw == LOSS_STUB
+            ? format(checkup->arena,
+                     "a program that asks for %s gets a link-time stub, and sees no GPU",
+                     path_base(original->path))
+            : format(checkup->arena,
+                     "the forward-compatibility driver is older than the kernel's %s",
+                     version_text(checkup->arena, kernel));
+    advice_add(resolver, &finding->advice, "loads", original,
+               format(checkup->arena, "by %s", via_text(original->via)));
+    if (verdict_changes(verdict))
+        advice_add(resolver, &finding->advice, "real", verdict->copy, NULL);
+    /* An image is built where there is no driver, and run where there is one. */
+    finding->fixed =
+        is_enforced(checkup, original->library) && (verdict_changes(verdict) || !kernel.count);
+    finding->advice.hint =
+        original->via == VIA_LIBRARY_PATH
+            ? hint_without(checkup, "LD_LIBRARY_PATH", directory)
+            : format(checkup->arena, "take %s out of the loader's search", directory);
+}
+
+static void check_branch(Checkup *checkup, const Copy *driver)
+{
+    Resolver *resolver = checkup->resolver;
+    Version version = copy_version(resolver, driver, false);
+    version = version.count ? version : machine_kernel_driver(checkup->arena);
+    Majors majors = environment_majors(resolver);
+    int major = majors.count == 1 ? majors.first : 0;
+    const char *who = "the environment";
+    FOR_EACH (const Need, need, &checkup->rehearsal.needs) {
+        int needed = need->answer ? soname_certain_major(need->library, need->answer->abi) : 0;
+        who = needed > major ? path_base(need->query.requester->path) : who;
+        major = needed > major ? needed : major;
+    }
+    int index = major - FIRST_MAJOR < KNOWN_MAJORS ? major - FIRST_MAJOR : KNOWN_MAJORS - 1;
+    if (!version.count || index < 0 || version.parts[0] >= first_branch[index])
+        return;
+    Finding *finding = finding_new(checkup, "driver_too_old", "", driver->library);
+    if (!finding)
+        return;
+    finding->advice.headline =
+        format(checkup->arena, "%s needs CUDA %d, and so driver %d or later; this one is %s", who,
+               major, first_branch[index], version_text(checkup->arena, version));
+    advice_add(resolver, &finding->advice, "driver", driver, NULL);
+    finding->advice.hint =
+        format(checkup->arena, "upgrade the driver, or install builds for CUDA %d", major - 1);
+}
+
+void check_driver(Checkup *checkup)
+{
+    Verdict by_soname = ask_as_program(checkup, "libcuda.so.1");
+    Verdict by_link_name = ask_as_program(checkup, "libcuda.so");
+    check_flaw(checkup, &by_soname);
+    check_flaw(checkup, &by_link_name);
+    FOR_EACH (const Need, need, &checkup->rehearsal.needs)
+        if (need->library->traits & TRAIT_DRIVER &&
+            catalog_parse(need->query.name).kind != NAME_RENAMED)
+            check_flaw(checkup, &need->verdict);
+    if (by_soname.copy && by_soname.copy->loss == LOSS_NONE)
+        check_branch(checkup, by_soname.copy);
+}

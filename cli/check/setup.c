@@ -1,0 +1,44 @@
+/* Findings about cudaaudit's own set-up: the policy, the loader and the activation hooks. */
+#include <string.h>
+
+#include "../activation.h"
+#include "../audit_variable.h"
+#include "../settings.h"
+#include "findings.h"
+
+static void add(Checkup *checkup, const char *kind, const char *headline, const char *hint)
+{
+    Finding *finding = finding_new(checkup, kind, headline, NULL);
+    if (finding)
+        finding->advice = (Advice){.headline = headline, .hint = hint};
+}
+
+void check_setup(Checkup *checkup)
+{
+    Arena *arena = checkup->arena;
+    const Policy *policy = &checkup->resolver->policy;
+    if (policy->error)
+        add(checkup, "broken_policy", policy->error,
+            format(arena, "${EDITOR:-vi} %s", shell_word(arena, policy->file)));
+    FOR_EACH (const char, warning, &policy->warnings)
+        add(checkup, "policy_warning", warning, NULL);
+
+    const char *shortcoming = loader_shortcoming(arena);
+    if (shortcoming)
+        add(checkup, "old_glibc", shortcoming, "export LD_BIND_NOW=1");
+
+    const char *prefix = checkup->resolver->environment.prefix;
+    const char *module = prefix ? activation_module(arena, prefix) : NULL;
+    if (module && !file_exists(module))
+        add(checkup, "stale_activation",
+            format(arena, "the activation script names %s, which has gone", module),
+            format(arena, "cudaaudit enable %s",
+                   shell_word(arena, path_for_reader(checkup->resolver, prefix))));
+    List entries =
+        string_split(arena, process_variable(&checkup->target->process, "LD_AUDIT"), ":");
+    FOR_EACH (const char, entry, &entries)
+        if (is_module_entry(entry) && strchr(entry, '/') && !file_exists(entry))
+            add(checkup, "stale_activation",
+                format(arena, "LD_AUDIT names %s, which has gone", entry),
+                "eval \"$(cudaaudit env)\"");
+}

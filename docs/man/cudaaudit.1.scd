@@ -1,0 +1,92 @@
+cudaaudit(1)
+
+# NAME
+
+cudaaudit - give a process one consistent set of NVIDIA's libraries
+
+# SYNOPSIS
+
+*cudaaudit* _command_ [_option_...] [_argument_...]
+
+# DESCRIPTION
+
+*cudaaudit.so* is an audit module for glibc's dynamic loader. It answers
+requests for CUDA libraries from the program's own environment, keeps each
+family of libraries from one install, and keeps one runtime loaded. The
+*cudaaudit* command runs programs under it, and checks and explains what it
+would do.
+
+A _path_ is a venv, a conda prefix, a program, a library or a directory. It
+defaults to the active environment, else that of the *python3* on PATH.
+
+# COMMANDS
+
+*run* [*--policy* _file_] [*--observe*] [*--trace* _file_] [*-v*] [*--*] _program_...
+	Replaces itself with the program, under the module.
+
+*check* [*--policy* _file_] [*--json*] [_path_]
+	Reads every ELF file and runs none. Says what would go wrong, and for each
+	finding whether the module fixes it.
+
+*list* [*--policy* _file_] [*--json*] [_path_]
+	Lists every copy in reach, and marks the one chosen for each soname.
+
+*explain* [*--for* _file_] [*--after* _file_]... [*--policy* _file_] [*--json*] _library_ [_path_]
+	Shows the decision for one request, and why each other copy lost. *--for*
+	names the requester, and *--after* a library that is already loaded.
+
+*ps* [*--json*] [_pid_...]
+	Shows the CUDA libraries in running processes.
+
+*report* [*--json*] _trace_...
+	Groups the traced processes by what they loaded, and names the odd ones out.
+
+*init* [_path_]
+	Writes a _policy.yaml_ that fits, in the working directory. Never overwrites.
+
+*enable* [_path_], *disable* [_path_]
+	Hooks the activation of a venv or conda environment, or undoes that.
+
+*env* [*--policy* _file_] [*--observe*] [*--trace* _file_] [*-v*]
+	Prints the exports that *run* would make.
+
+Each takes *--help*. *cudaaudit --version* prints the version.
+
+# ENVIRONMENT
+
+*LD_AUDIT*
+	Holds the module's path, or _cudaaudit.so_ after a system-wide install.
+
+*CUDAAUDIT_POLICY*
+	The policy file. See *cudaaudit-policy*(5).
+
+*CUDAAUDIT_MODE*
+	_enforce_, _observe_ or _off_. Overrides the policy's mode.
+
+*CUDAAUDIT_LOG*
+	_quiet_, _warn_ (the default), _info_ or _debug_.
+
+*CUDAAUDIT_TRACE*
+	A file to append JSON Lines to. _%h_ and _%p_ become the host and the pid.
+
+*NO_COLOR*
+	Turns colour off.
+
+# EXIT STATUS
+
+0 when all is well, 1 on a finding that the module would not fix, and 2 on a
+usage or policy error. For *ps* and *report* a finding is a duplicate, a refused
+DT_NEEDED entry or a difference. *run* exits as its program does; or 125 if it
+fails itself, 126 if the program cannot be run and 127 if it is not found.
+
+# EXAMPLES
+
+```
+cudaaudit check .venv
+cudaaudit run -- python train.py
+cudaaudit explain cudart
+```
+
+# SEE ALSO
+
+*cudaaudit-policy*(5), *ld.so*(8), *rtld-audit*(7)
