@@ -60,7 +60,8 @@ static void give_up(const char *harm, const char *obstacle, bool grave)
     warned |= grave;
 }
 
-/* Returns only if it cannot. An old loader is no news for each process to print. */
+/* Returns only if it cannot. There is no warning where the user could not act on one: for an old
+ * loader, which every process would repeat, and for a program that has no CUDA to choose. */
 static void step_aside(const char *cause, bool warn)
 {
     if (warned)
@@ -132,6 +133,19 @@ static void examine(const struct link_map *map)
                    true);
 }
 
+/* glibc counts on some library's TLS to advance a counter for the program's too. There is none when
+ * libc.so.6 is itself the program, as it is for scripts that want its version. */
+static bool storage_is_the_programs_alone(void)
+{
+    Object program;
+    object_of_loaded(&program, start.program->l_addr, start.program->l_ld);
+    size_t cursor = 0;
+    for (const char *name; (name = object_next_needed(&program, &cursor));)
+        if (!after_prefix(name, "ld-linux"))
+            return false;
+    return demand.blocks.count > 0;
+}
+
 /* The loader reports the program first and itself second, once all auditors are loaded. */
 void harm_opened(const struct link_map *map, Lmid_t namespace)
 {
@@ -145,6 +159,10 @@ void harm_opened(const struct link_map *map, Lmid_t namespace)
         if (old_loader && !process_variable(start.process, "LD_BIND_NOW"))
             step_aside("this glibc has the audit interface of versions before 2.35", false);
         examine(start.program);
+        if (storage_is_the_programs_alone())
+            step_aside("it has thread-local storage and no library, which glibc cannot start "
+                       "under an auditor",
+                       false);
     } else {
         examine(map);
     }

@@ -114,6 +114,19 @@ def test_module_in_a_path_with_a_space(scene, cause):
     check(scene, cause, "path", describer(scene, cause), module=module)
 
 
+@pytest.mark.skipif(bool(LAUNCHER), reason="an emulator offers no seccomp")
+def test_exec_that_fails_leaves_no_mark(scene):
+    path = kit.program(scene, "describer.c", [kit.storage(scene, "libmodest.so", 1000)])
+    command = [kit.program(scene, "starter.c"), "confined", path]
+    module = kit.put(MODULE, scene.root / "my tools/cudaaudit.so")
+
+    bare, audited = (scene.audited(*command, LD_AUDIT=audit) for audit in ("", module))
+
+    expected = [line.replace("LD_AUDIT=", f"LD_AUDIT={module}") for line in description(bare)]
+    assert (audited.status, description(audited), audited.stderr) == (0, expected, "")
+    assert kit.cures(audited) == [kit.for_room(), "uncured"]
+
+
 def test_marker_of_another_process_grants_nothing(scene):
     big = kit.storage(scene, "libbig.so", 4000)
     toucher = kit.program(scene, "toucher.c", [big])

@@ -1,5 +1,6 @@
 """Thread-local storage that glibc mislays under any auditor."""
 
+import re
 import signal
 
 import pytest
@@ -210,6 +211,16 @@ def test_too_many_libraries_at_start_up_make_the_module_step_aside(scene, count)
     assert "Assertion" in empty.stderr
     assert outcome(bare)[:2] == outcome(audited)[:2] == touched(count + 150)[:2]
     assert cures(audited) == ["aside"] and "more libraries" in audited.messages[0]
+
+
+def test_libc_can_be_run_as_a_program(scene):
+    probe = scene.program()
+    (libc,) = re.findall(r"^loaded (.*/libc.so.6)$", scene.bare(probe).stdout, re.MULTILINE)
+
+    bare, empty, audited = three_ways(scene, kit.loader_of(probe), libc)
+
+    assert "Assertion" in empty.stderr
+    assert outcome(audited) == outcome(bare) and bare.stdout.startswith("GNU C Library")
 
 
 def test_no_restart_once_a_resolver_has_run(scene):
