@@ -11,8 +11,10 @@ from support.toolchain import COMMAND, compile_library
 
 from .builds import Install
 
-# Independent of the module's catalog on purpose. CUDA-Q's own libraries and libcurl are not CUDA's.
-LIBRARY = re.compile(r"lib((?:cu(?!daq|rl|da\.)|nv(?!qir|idia)|nccl)\w*(?:-builtins)?)\b.*\.so")
+# Independent of the catalog on purpose. Left out: the driver, libcurl, and frameworks' own files.
+LIBRARY = re.compile(
+    r"lib((?:cu(?!daq|rl|da\.)|nv(?!qir|fuser|idia)|nccl)\w*(?:-builtins)?)\b.*\.so"
+)
 
 SAVE_MAPS_AT_EXIT = """\
 import atexit, ctypes, pathlib
