@@ -1,5 +1,6 @@
 """Runs Python code in an environment, without and with the module, and says what it mapped."""
 
+import json
 import re
 import tempfile
 from dataclasses import dataclass
@@ -47,6 +48,24 @@ class Run:
         self.assert_quiet_success()
         assert self.strays == {}
         assert set(libraries) <= set(self.sources)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What `cudaaudit check` said."""
+
+    status: int
+    messages: list[str]
+    copies: set[tuple[str, str]]
+    """The library and source of each copy that a finding names."""
+
+    def assert_clean(self) -> None:
+        assert (self.status, self.messages) == (0, [])
+
+    def assert_names(self, source: str, *libraries: str) -> None:
+        """It names these copies, and says that the module fixes all that it found."""
+        assert {(library, source) for library in libraries} <= self.copies, self.messages
+        assert self.status == 0, self.messages
 
 
 class Setup:
@@ -100,6 +119,17 @@ class Setup:
 
     def audited(self, code: str) -> Run:
         return self.execute(COMMAND, "run", self.environment.python, "-c", SAVE_MAPS_AT_EXIT + code)
+
+    def check(self) -> Checked:
+        run = self.execute(COMMAND, "check", "--json", self.environment.root)
+        assert run.stderr == ""
+        findings = json.loads(run.stdout)["findings"]
+        copies = {
+            (copy["library"], self.source_of(Path(copy["path"])))
+            for finding in findings
+            for copy in finding["copies"]
+        }
+        return Checked(run.status, [finding["message"] for finding in findings], copies)
 
     def assert_unchanged(self, code: str, *libraries: str) -> Run:
         """The code works and loads these libraries, and the module makes no difference at all."""

@@ -61,3 +61,15 @@ def test_toolkit_answers_the_probe_for_the_full_version(env, cuda_12_1):
     assert setup.plain(CUDNN).sources["cudnn_ops"] == ["toolkit"]
 
     assert_parts_come_from_the_wheel(setup.audited(CUDNN + CUBLAS))
+
+
+def test_check_is_clean_with_the_wheels_on_the_library_path(env):
+    Setup(env, LD_LIBRARY_PATH=wheel_directories(env)).check().assert_clean()
+
+
+def test_check_names_the_parts_that_the_front_library_cannot_find(env):
+    Setup(env).check().assert_names("env", "cudnn_graph")
+
+
+def test_check_names_the_toolkits_parts(env, cuda_12_1):
+    Setup(env, cuda_12_1).check().assert_names("toolkit", "cudnn_graph")

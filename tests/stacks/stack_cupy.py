@@ -54,6 +54,16 @@ def test_older_nvrtc_on_the_library_path(env, cuda_12_1):
     assert audited.stdout.splitlines()[0] == "12 8"
 
 
+@cupy_13
+def test_check_is_clean_with_the_wheels_on_the_library_path(env):
+    Setup(env, LD_LIBRARY_PATH=wheel_directories(env)).check().assert_clean()
+
+
+@cupy_13
+def test_check_names_the_wheels_that_nothing_finds(env):
+    Setup(env).check().assert_names("env", "nvrtc", "cufft", "cusolver")
+
+
 @cupy_14
 def test_healthy_use_is_unchanged(env):
     Setup(env).assert_unchanged(CUPY, *LIBRARIES)
@@ -68,3 +78,13 @@ def test_extension_loads_an_older_nvjitlink_first(env, cuda_12_1):
     assert plain.sources["nvJitLink"] == ["toolkit"]
 
     setup.audited(code).assert_all_from_environment(*LIBRARIES)
+
+
+@cupy_14
+def test_check_is_clean_when_healthy(env):
+    Setup(env).check().assert_clean()
+
+
+@cupy_14
+def test_check_names_the_older_nvjitlink(env, cuda_12_1):
+    Setup(env, cuda_12_1).check().assert_names("toolkit", "nvJitLink")

@@ -36,3 +36,11 @@ def test_older_nvjitlink_on_the_library_path(env, cuda_12_1):
     audited.assert_all_from_environment(*LIBRARIES)
     assert "Unable to load" not in audited.stderr
     assert audited.stdout == "6.0"
+
+
+def test_check_is_clean_when_healthy(env):
+    Setup(env).check().assert_clean()
+
+
+def test_check_names_the_older_nvjitlink(env, cuda_12_1):
+    Setup(env, cuda_12_1).check().assert_names("toolkit", "nvJitLink")

@@ -96,3 +96,15 @@ except OSError:
     audited = setup.audited(code)
     audited.assert_all_from_environment("cudnn_graph")
     assert audited.stdout == "absent"
+
+
+def test_check_is_clean_when_healthy(env):
+    Setup(env).check().assert_clean()
+
+
+def test_check_names_the_older_libraries(env, cuda_12_1):
+    Setup(env, cuda_12_1).check().assert_names("toolkit", "nvJitLink", "cublasLt", "cudnn_graph")
+
+
+def test_check_names_the_newer_libraries(env, cuda_12_9):
+    Setup(env, cuda_12_9).check().assert_names("toolkit", "cublasLt", "cudnn_graph")

@@ -38,6 +38,16 @@ def test_older_nvjitlink_on_the_library_path(env, cuda_12_1):
     assert audited.stdout == "6.0 90100"
 
 
+@torch_2_5
+def test_check_is_clean_when_healthy(env):
+    Setup(env).check().assert_clean()
+
+
+@torch_2_5
+def test_check_names_the_older_nvjitlink(env, cuda_12_1):
+    Setup(env, cuda_12_1).check().assert_names("toolkit", "nvJitLink")
+
+
 @torch_2_0
 def test_healthy_cuda_11_import_beside_cuda_12_is_unchanged(env, cuda_12_9):
     assert Setup(env, cuda_12_9).assert_unchanged(TORCH, *LIBRARIES).stdout == "6.0 8500"
@@ -51,3 +61,10 @@ def test_torchvision_shares_the_cuda_11_runtime(env):
     audited = setup.audited("import torchvision")
     audited.assert_quiet_success()
     assert audited.strays == {"nvjpeg": ["bundle"]}
+
+
+@torch_2_0
+def test_check_finds_only_torchvisions_runtime(env, cuda_12_9):
+    checked = Setup(env, cuda_12_9).check()
+    assert checked.status == 0
+    assert checked.copies == {("cudart", "env"), ("cudart", "bundle")}

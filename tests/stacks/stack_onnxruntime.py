@@ -57,3 +57,11 @@ def test_older_libraries_ahead_of_the_wheels(env, cuda_12_1):
     audited = setup.audited(SESSION)
     audited.assert_all_from_environment(*LIBRARIES)
     assert provider_loaded(audited)
+
+
+def test_check_is_clean_with_the_wheels_on_the_library_path(env):
+    Setup(env, LD_LIBRARY_PATH=wheel_directories(env)).check().assert_clean()
+
+
+def test_check_names_the_wheels_that_nothing_finds(env):
+    Setup(env).check().assert_names("env", *LIBRARIES)

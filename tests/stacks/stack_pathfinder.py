@@ -72,3 +72,12 @@ def test_nvvm_whose_soname_is_the_same_in_every_major(env, pathfinder, cuda_13_0
     setup = set_up(env, cuda_13_0, pathfinder, activated=False)
     assert setup.plain(LOAD_NVVM).sources == {"nvvm": ["toolkit"]}
     setup.audited(LOAD_NVVM).assert_all_from_environment("nvvm")
+
+
+def test_check_is_clean_when_healthy(env):
+    Setup(env).check().assert_clean()
+
+
+def test_check_names_the_other_major(env, request):
+    toolkit = request.getfixturevalue(OTHER_MAJOR[env.name])
+    Setup(env, toolkit, cached=True).check().assert_names("toolkit", *LIBRARIES)

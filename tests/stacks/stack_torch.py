@@ -99,3 +99,20 @@ print(decode_png(encode_png(torch.ones(3, 2, 2, dtype=torch.uint8))).sum().item(
     audited.assert_quiet_success()
     assert audited.strays == {"nvjpeg": ["bundle"]}
     assert audited.stdout == plain.stdout == "12"
+
+
+def test_check_finds_only_torchvisions_runtime_when_healthy(env):
+    checked = Setup(env).check()
+    assert checked.status == 0
+    assert checked.copies == {("cudart", "env"), ("cudart", "bundle")}
+
+
+def test_check_names_the_toolkits_libraries(env, cuda_12_1):
+    checked = Setup(env, cuda_12_1).check()
+    checked.assert_names("toolkit", "cudart", "nvJitLink", "cublasLt", "cudnn_graph")
+
+
+def test_check_says_that_the_module_cannot_fix_a_preload(env, cuda_12_1):
+    checked = Setup(env, LD_PRELOAD=cuda_12_1.lib64 / "libcudart.so.12").check()
+    assert checked.status == 1
+    assert any("cudaGetDriverEntryPointByVersion" in message for message in checked.messages)
