@@ -27,7 +27,12 @@ add_project_arguments(
 include = include_directories('include')
 
 # What goes into the module may call nothing in libc, whatever a distribution's defaults are.
+# clang turns memcmp into bcmp, and link-time optimisation drops the module's own memcpy before the
+# compiler has added its calls to it.
 freestanding = cc.get_supported_arguments(
+    '-fno-builtin-bcmp',
+    '-fno-builtin-stpcpy',
+    '-fno-lto',
     '-fno-stack-protector',
     '-U_FORTIFY_SOURCE',
     '-Wp,-U_FORTIFY_SOURCE',
@@ -36,8 +41,7 @@ freestanding = cc.get_supported_arguments(
     '-mno-outline-atomics',
 )
 
-yaml = cc.find_library('yaml', static: true, has_headers: 'yaml.h')
-
+subdir('packaging')
 subdir('host')
 subdir('policy')
 subdir('audit')
@@ -63,23 +67,24 @@ module = shared_library(
     link_with: core,
     gnu_symbol_visibility: 'hidden',
     install: true,
+    install_dir: module_directory,
 )
-
-bin_to_lib = run_command(
-    'realpath',
-    '-ms',
-    '--relative-to=' + get_option('prefix') / get_option('bindir'),
-    get_option('prefix') / get_option('libdir'),
-    check: true,
-).stdout().strip()
 
 command = executable(
     'cudaaudit',
     cli_sources,
     include_directories: include,
     link_with: core,
+    dependencies: portable,
     c_args: '-DBIN_TO_LIB="@0@"'.format(bin_to_lib),
     install: true,
 )
 
+install_data(
+    'cli/completion.bash',
+    rename: 'cudaaudit',
+    install_dir: data_directory / 'bash-completion/completions',
+)
+
+subdir('docs/man')
 subdir('tests/unit', if_found: dependency('cmocka', required: get_option('tests')))

@@ -1,0 +1,69 @@
+# What differs between the ways to build and install: where libyaml is, and where the files go.
+fs = import('fs')
+
+# libyaml is linked in, since the module can load no library.
+yaml = dependency('', required: false)
+yaml_prefixes = [get_option('libyaml')]
+if get_option('libyaml') == ''
+    yaml = cc.find_library('yaml', static: true, has_headers: 'yaml.h', required: false)
+    conda_prefix = run_command('printenv', 'CONDA_PREFIX', check: false).stdout().strip()
+    yaml_prefixes = conda_prefix == '' ? ['/usr/local'] : [conda_prefix, '/usr/local']
+endif
+foreach prefix : yaml_prefixes
+    if not fs.is_absolute(prefix)
+        error('-Dlibyaml needs an absolute path, not ' + prefix)
+    endif
+    foreach archive : [prefix / 'lib/libyaml.a', prefix / 'lib64/libyaml.a']
+        if not yaml.found() and fs.is_file(archive) and fs.is_file(prefix / 'include/yaml.h')
+            # Searched last: the prefix's other headers must not hide the compiler's own.
+            yaml = declare_dependency(
+                compile_args: ['-idirafter', prefix / 'include'],
+                dependencies: cc.find_library('yaml', static: true, dirs: fs.parent(archive)),
+            )
+        endif
+    endforeach
+endforeach
+if not yaml.found()
+    error(
+        '''cudaaudit needs libyaml's static library, libyaml.a, and yaml.h@0@
+  Debian, Ubuntu:  apt-get install libyaml-dev
+  conda:           conda install -c conda-forge yaml, and build with that environment active
+  Fedora, RHEL:    libyaml-devel has no libyaml.a. Use conda's, or in libyaml's source run
+                   ./configure --with-pic --disable-shared && make install
+  For another prefix, give meson -Dlibyaml=PREFIX, or pip -Csetup-args=-Dlibyaml=PREFIX'''.format(
+            get_option('libyaml') == '' ? '' : '; they are not under ' + get_option('libyaml'),
+        ),
+    )
+endif
+
+portable = []
+if get_option('portable')
+    portable = declare_dependency(
+        link_whole: static_library('portable', 'portable.c', c_args: '-fno-lto'),
+        link_args: '-Wl,--wrap=__libc_start_main,--wrap=stat64,--wrap=lstat64,--wrap=__isoc23_sscanf',
+    )
+endif
+
+if get_option('wheel')
+    # meson-python maps datadir to the environment's prefix, and libdir to a private directory
+    # inside site-packages, which the command could not find without asking Python.
+    module_directory = get_option('datadir') / 'lib'
+    data_directory = get_option('datadir') / 'share'
+    man_directory = get_option('datadir') / 'share/man'
+    bin_to_lib = '../lib'
+else
+    module_directory = get_option('libdir')
+    data_directory = get_option('datadir')
+    man_directory = get_option('mandir')
+    bin_to_lib = run_command(
+        'realpath',
+        '-ms',
+        '--relative-to=' + get_option('prefix') / get_option('bindir'),
+        get_option('prefix') / module_directory,
+        check: true,
+    ).stdout().strip()
+
+    # ldconfig reads only files named lib*, and enters this one under its soname, cudaaudit.so.
+    install_symlink('libcudaaudit.so', pointing_to: 'cudaaudit.so', install_dir: module_directory)
+    meson.add_install_script('update-loader-cache', get_option('prefix') / module_directory)
+endif
