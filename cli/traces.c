@@ -174,6 +174,10 @@ static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t l
         return false;
     TracedProcess *process = process_of(traces, scratch, &fields);
     Happening happening = describe(scratch, &fields);
+    /* What the process had loaded before it started afresh is gone. */
+    if (process &&
+        (equal(field(&fields, "event"), "restart") || equal(field(&fields, "event"), "aside")))
+        process->libraries = (List){0};
     if (process && equal(field(&fields, "event"), "load"))
         take_load(traces, scratch, &fields, process);
     else if (process && happening.kind)

@@ -110,6 +110,16 @@ static Copy *newest_of(Decision *decision, List *pool)
     return best;
 }
 
+/* Someone may depend on the loader's newer copy, and a later requester cannot be foreseen. */
+static Choice unless_older(Decision *decision, Copy *own, Copy *loaders)
+{
+    if (!loaders || loaders == own || !same_major(decision, loaders, own) ||
+        as_new_as(decision, own, loaders))
+        return (Choice){own, WHY_ENVIRONMENT};
+    pass_over(own, LOSS_OLDER);
+    return (Choice){loaders, WHY_NEWER};
+}
+
 static Choice choose_near(Decision *decision)
 {
     List pool = pool_of(decision, &environment, true);
@@ -120,13 +130,7 @@ static Choice choose_near(Decision *decision)
     if (!best || best == original)
         return (Choice){best, best && copy_is_env(best) ? WHY_ENVIRONMENT : WHY_LOADERS_CHOICE};
 
-    /* Someone may depend on the newer copy, and a later requester cannot be foreseen. */
-    if (original && list_has(&pool, original) && same_major(decision, original, best) &&
-        !as_new_as(decision, best, original)) {
-        pass_over(best, LOSS_OLDER);
-        return (Choice){original, WHY_NEWER};
-    }
-    return (Choice){best, WHY_ENVIRONMENT};
+    return unless_older(decision, best, list_has(&pool, original) ? original : NULL);
 }
 
 static Choice choose_built_in(Decision *decision)
@@ -149,10 +153,29 @@ static Choice choose_built_in(Decision *decision)
     return (Choice){best, best && best->loaded ? WHY_LOADED : WHY_SYSTEM};
 }
 
+/* What the loader would find if it were asked for the soname. */
+static Copy *loaders_choice_for_soname(Decision *decision)
+{
+    decision_widen(decision);
+    Copy *first = NULL;
+    FOR_EACH (Copy, copy, &decision->copies)
+        if (copy->search_rank && copy->via != VIA_TOOLKIT &&
+            (!first || copy->search_rank < first->search_rank) && copy_serves(decision, copy))
+            first = copy;
+    return first;
+}
+
 Choice choose_from_environment(Decision *decision)
 {
     List pool = pool_of(decision, &environment, true);
-    return (Choice){best_of(decision, &pool), WHY_ENVIRONMENT};
+    Copy *best = best_of(decision, &pool);
+    /* Under such a name, the copy takes a soname that would have stayed free for a later request.
+     */
+    NameKind kind = decision->request->parsed.kind;
+    bool takes_soname =
+        kind == NAME_RENAMED || (kind == NAME_UNVERSIONED && !decision->request->is_path);
+    return unless_older(decision, best,
+                        best && takes_soname ? loaders_choice_for_soname(decision) : NULL);
 }
 
 Choice choose_preferred(Decision *decision)

@@ -44,7 +44,7 @@ typedef struct {
 /* The first copy that can serve in the places that `prefer` lists. */
 Choice choose_preferred(Decision *decision);
 
-/* The environment's best. */
+/* The environment's best, for a request that is not by soname. */
 Choice choose_from_environment(Decision *decision);
 
 /* What `prefer` lists, then the built-in order. */

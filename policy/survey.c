@@ -271,7 +271,8 @@ static void gather_family(Survey *survey)
             copy->beside_family = true;
 }
 
-/* The loader's spelling of the path is kept, because $ORIGIN follows from it. */
+/* The path that the requester leads to is kept as spelt, because $ORIGIN follows from it. Where the
+ * machine's search meets a link to the environment's file, the environment's path is kept. */
 static void make_loaders_choice(Survey *survey, Copy *choice, const char *path, Via via)
 {
     FOR_EACH (Copy, copy, &survey->copies)
@@ -280,7 +281,9 @@ static void make_loaders_choice(Survey *survey, Copy *choice, const char *path, 
     choice->named = request_names_a_copy(&survey->situation.request);
     CopyFile *file =
         equal(choice->path, path) ? choice->file : copy_file_at(survey->resolver, path);
-    if (file && !choice->loaded) {
+    bool is_link_to_own = choice->origin == ORIGIN_ENV &&
+                          (via == VIA_LIBRARY_PATH || via == VIA_CACHE || via == VIA_DEFAULT);
+    if (file && !choice->loaded && !is_link_to_own) {
         choice->file = file;
         choice->path = file->path;
         choice->via = via;

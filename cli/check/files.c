@@ -24,10 +24,10 @@ static void check_shadow(Checkup *checkup, const Copy *own)
         return;
     finding->fixed &= is_enforced(checkup, own->library);
     if (is_unreported(checkup, shadow))
-        advice_add(resolver, &finding->advice, "shadow", shadow,
-                   format(checkup->arena, "the environment has %s%s",
-                          copy_version_text(resolver, own),
-                          verdict.copy == shadow ? "; this one stays" : ""));
+        advice_add(
+            resolver, &finding->advice, "shadow", shadow,
+            format(checkup->arena, "the environment has %s%s", copy_version_text(resolver, own),
+                   verdict.copy == shadow ? "; the module makes this newer one the only one" : ""));
 }
 
 static void check_owners(Checkup *checkup, const Copy *copy)
@@ -114,16 +114,18 @@ static void check_other_major(Checkup *checkup, const Copy *own)
         if (verdict.why != WHY_PROBE)
             continue;
         Finding *finding = finding_new(checkup, "other_major", "", own->library);
-        if (!finding)
-            return;
-        finding->fixed = is_enforced(checkup, own->library);
-        finding->advice.headline =
-            format(checkup->arena,
-                   "a program that tries each CUDA major may take the system's %s, and not the "
-                   "environment's %s",
-                   copy_soname(checkup->arena, copy), copy_soname(checkup->arena, own));
-        advice_add(checkup->resolver, &finding->advice, "own", own, NULL);
-        advice_add(checkup->resolver, &finding->advice, "system", verdict.culprit, NULL);
+        if (finding) {
+            finding->fixed = true;
+            finding->advice.headline = "a program that tries each CUDA major may take the "
+                                       "system's, and not the environment's";
+        }
+        if (!(finding = finding_get(checkup, "other_major", "")) ||
+            !is_unreported(checkup, verdict.culprit))
+            continue;
+        finding->fixed &= is_enforced(checkup, own->library);
+        advice_add(checkup->resolver, &finding->advice, "system", verdict.culprit,
+                   format(checkup->arena, "the environment has %s",
+                          copy_version_text(checkup->resolver, own)));
     }
 }
 

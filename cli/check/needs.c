@@ -21,7 +21,7 @@ static Rivals find_rivals(Checkup *checkup)
         if (!need->comes_later)
             add_as_loaded(checkup->arena, &rivals.originals, need->original, &need->query);
         add_as_loaded(checkup->arena, &rivals.answers, need->answer, &need->query);
-        if (need->original && need->original->on_run_path)
+        if (need->original && need->original->on_run_path && !need->starts_in_catalog)
             add_as_loaded(checkup->arena, &rivals.reached, need->original, &need->query);
     }
     return rivals;
@@ -108,7 +108,7 @@ static void check_reach(Checkup *checkup, const Need *need, const Rivals *rivals
 {
     /* Such a file counts on a copy being loaded before it, which some other file can bring about.
      */
-    if (need->comes_later || need->query.requester_copy ||
+    if (need->comes_later || (need->query.requester_copy && need->query.needed) ||
         copy_with_file(&rivals->reached, need->answer) || loads_its_own(checkup, need))
         return;
     Finding *finding = finding_new(checkup, "unreachable", "", need->library);
@@ -177,6 +177,9 @@ static void check_second_copy(Checkup *checkup, const Need *need)
     if (!(finding = finding_get(checkup, "two_copies", directory)) ||
         !is_unreported(checkup, original))
         return;
+    if (finding->advice.evidence.count == 2)
+        finding->advice.headline = format(checkup->arena, "%s; other libraries come from there too",
+                                          finding->advice.headline);
     advice_add(resolver, &finding->advice, "second", original,
                format(checkup->arena, "by %s", via_text(original->via)));
     /* A soname maps one copy whatever is chosen; a named copy, only if it gives way. */
@@ -184,6 +187,9 @@ static void check_second_copy(Checkup *checkup, const Need *need)
         finding->fixed = false;
         finding->advice.hint =
             install_command(resolver, need->library, copy_major(resolver, own), true);
+        FOR_EACH (const Copy, copy, &need->verdict.copies)
+            if (copy->via == VIA_PRELOAD)
+                finding->advice.hint = hint_without(checkup, "LD_PRELOAD", copy->path);
     }
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     List originals;
     List needs;
     bool incomplete;
+    bool starts_in_catalog;
 } Load;
 
 static const Object *object_at_path(Stage *stage, const char *path)
@@ -92,15 +93,25 @@ static const Copy *holder_of(Stage *stage, const List *loaded, const char *name)
     return NULL;
 }
 
+typedef enum {
+    AS_NEEDED,
+    AS_PRELOAD,
+    AS_DLOPEN,
+} Asking;
+
 static void load_library(Stage *stage, Load *load, const Requester *requester, const char *name,
-                         bool preload)
+                         Asking how)
 {
     Resolver *resolver = stage->resolver;
     Need *need = ARENA_NEW(stage->arena, Need);
     if (!need)
         return;
-    need->query = (Query){name,         requester,          copy_of(load, requester),
-                          load->loaded, .needed = !preload, .preload = preload};
+    need->query = (Query){name,
+                          requester,
+                          copy_of(load, requester),
+                          load->loaded,
+                          .needed = how == AS_NEEDED,
+                          .preload = how == AS_PRELOAD};
     need->library = catalog_parse(name).library;
     need->original = holder_of(stage, &load->originals, name);
     need->answer = holder_of(stage, &load->loaded, name);
@@ -128,9 +139,17 @@ static void follow(Stage *stage, Load *load)
         size_t cursor = 0;
         for (const char *name; (name = object_next_needed(&requester->object, &cursor));) {
             if (catalog_parse(name).library)
-                load_library(stage, load, requester, name, false);
+                load_library(stage, load, requester, name, AS_NEEDED);
             else if (map_add_new(stage->arena, &load->names, name))
                 load_other(stage, load, requester, name);
+        }
+        /* cuDNN's front library opens its parts itself, and aborts without the first. */
+        const Copy *copy = copy_of(load, requester);
+        if (copy && equal(copy->library->stem, "cudnn") && copy->abi.parts[0] >= 8) {
+            const Library *part =
+                catalog_find(copy->abi.parts[0] == 8 ? "cudnn_ops_infer" : "cudnn_graph");
+            load_library(stage, load, requester, library_soname(stage->arena, part, copy->abi),
+                         AS_DLOPEN);
         }
     }
 }
@@ -140,10 +159,12 @@ static void note_needs(Stage *stage, const Load *load)
     Arena *arena = stage->arena;
     FOR_EACH (Need, need, &load->needs) {
         need->comes_later = load->incomplete;
+        need->starts_in_catalog = load->starts_in_catalog;
         const char *key =
-            format(arena, "%s\n%s\n%s\n%s\n%d", path_tidy(arena, need->query.requester->path),
+            format(arena, "%s\n%s\n%s\n%s\n%d%d", path_tidy(arena, need->query.requester->path),
                    need->query.name, need->original ? path_tidy(arena, need->original->path) : "",
-                   need->answer ? path_tidy(arena, need->answer->path) : "", need->comes_later);
+                   need->answer ? path_tidy(arena, need->answer->path) : "", need->comes_later,
+                   need->starts_in_catalog);
         if (map_add_new(arena, &stage->noted, key))
             list_add(arena, &stage->needs, need);
     }
@@ -167,11 +188,14 @@ static void load_entry(Stage *stage, const char *path)
         string_split(stage->arena, process_variable(&target->process, "LD_PRELOAD"), ": ");
     FOR_EACH (const char, name, &preloads)
         if (catalog_parse(name).library)
-            load_library(stage, &load, program, name, true);
+            load_library(stage, &load, program, name, AS_PRELOAD);
     Copy self;
     LibraryName name = catalog_parse(path);
-    if (name.library && resolver_identify(stage->resolver, path, name, NULL, &self))
+    load.starts_in_catalog = name.library != NULL;
+    if (name.library && resolver_identify(stage->resolver, path, name, NULL, &self)) {
         add_as_loaded(stage->arena, &load.loaded, &self, &(Query){.requester = program});
+        add_as_loaded(stage->arena, &load.originals, &self, &(Query){.requester = program});
+    }
     if (is_program)
         list_add(stage->arena, &load.queue, program);
     else

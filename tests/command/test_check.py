@@ -189,7 +189,8 @@ def test_install_hint_suits_the_environment(scene, kind, soname, hint):
 
 
 def test_installed_library_that_the_loader_cannot_find(scene, venv):
-    venv.site.add("libcudnn.so.9", "9.10.2")
+    venv.site.add("libcudnn.so.9", "9.10.2", runpath="$ORIGIN")
+    venv.site.add("libcudnn_graph.so.9", "9.10.2")
     install(venv, "provider.so", ["libcudnn.so.9"], package="ort")
 
     status, findings = check(scene, venv.path)
@@ -331,3 +332,17 @@ def test_wrapper_script_for_python3_is_not_guessed_at(scene):
     run = scene.command("check", PATH=f"{shim.parent}:/bin")
 
     assert run.status == 2 and "wrapper script" in run.stderr
+
+
+def test_front_library_bundled_without_its_parts(scene, venv):
+    name = "libcudnn-74a4c495.so.9.1.0"
+    standins.library(
+        venv.site.path / "c.libs" / name, name, "9.1.0", symbol_version="libcudnn.so.9"
+    )
+    needs = {(name, "libcudnn.so.9"): ["cudnnSince0"]}
+    install(venv, "ct.so", needs, package="ct", rpath="$ORIGIN/../c.libs")
+    assert "needs libcudnn_graph.so.9" in check(scene, venv.path)[1]["missing"]["message"]
+
+    venv.site.add("libcudnn_graph.so.9", "9.10.2")
+
+    assert list(check(scene, venv.path)[1]) == ["unreachable"]

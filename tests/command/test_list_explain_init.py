@@ -62,7 +62,7 @@ def test_tables_fit_100_columns(scene, venv, command):
 
     run = scene.command(*command)
 
-    assert "éé" in run.stdout or "xx" in run.stdout
+    assert "9.1.0" in run.stdout and ".." in run.stdout
     assert "\x1b" not in run.stdout and max(map(len, run.stdout.splitlines())) <= 100
 
 

@@ -76,6 +76,7 @@ def test_forward_compatibility_directory_is_used_only_if_newer(scene, kernel, co
 
 
 @pytest.mark.parametrize("policy", ["forbid: system", "require: {major: 11}", "prefer: [oops"])
+@pytest.mark.not_explained
 def test_policy_does_not_touch_the_driver(scene, policy):
     real, _ = install_driver(scene.on_library_path(), "580.65.06")
     scene.policy(policy)

@@ -1,5 +1,7 @@
 """A family comes from one install."""
 
+import os
+
 import pytest
 from support import standins
 
@@ -189,3 +191,29 @@ def test_major_of_a_copy_is_told_by_its_package(scene):
     bare, audited = scene.both(venv.python, f"open {extension}")
 
     assert bare.loaded("nccl") == audited.loaded("nccl") == [system]
+
+
+def test_part_that_the_catalog_has_not_heard_of_stays_in_its_release(scene):
+    venv = scene.venv()
+    front, graph, _ = cudnn_wheel(venv.site)
+    own = venv.site.add("libcudnn_future.so.9", "9.10.2")
+    system = scene.on_library_path()
+    theirs = [system.add(f"libcudnn_{name}.so.9", "9.19.0") for name in ("future", "further")]
+    steps = [f"open {graph}", f"open {front}", *(f"inside {f.name[:-5]}" for f in theirs)]
+
+    bare, audited = scene.both(venv.python, *steps)
+
+    assert bare.loaded("cudnn_future") + bare.loaded("cudnn_further") == theirs
+    assert audited.loaded("cudnn_future") + audited.loaded("cudnn_further") == [own]
+
+
+def test_hard_link_on_the_library_path_does_not_move_the_family(scene):
+    venv = scene.venv()
+    front, graph, ops = cudnn_wheel(venv.site)
+    system = scene.on_library_path()
+    os.link(graph, system.path / GRAPH)
+    theirs = system.add(OPS, "9.1.0")
+
+    bare, audited = scene.both(venv.python, f"open {front}", f"inside {GRAPH}", f"inside {OPS}")
+
+    assert (bare.loaded("cudnn_ops"), audited.loaded("cudnn_ops")) == ([theirs], [ops])

@@ -258,3 +258,25 @@ def test_hostile_file_names_stay_text(scene):
 
     assert "\x1b" not in audited.stderr and r'a"b\c\x0a\x1b[31m\xff é' in audited.stderr
     assert name.replace("\udcff", "\ufffd") in audited.events_of("load")[0]["path"]
+
+
+def test_plugin_for_a_library_that_is_not_installed_fails_in_silence(scene):
+    plugin = scene.extension("cutensor.cpython-312.so", ["libcutensor.so.2"])
+
+    bare, audited = scene.both(scene.venv().python, f"open {plugin}")
+
+    assert audited.failures == bare.failures != []
+    assert audited.stderr == ""
+
+
+@pytest.mark.parametrize(
+    "soname, version",
+    [("libcufile.so.0", "1.14.1"), ("libcupti.so.12", "2025.2.1"), ("libnvvm.so.4", "13.0.48")],
+)
+def test_file_whose_name_does_not_start_with_its_soname_is_sound(scene, soname, version):
+    file = scene.directory().add(soname, version)
+
+    bare, audited = scene.both(scene.program(), f"open {file}")
+
+    assert (audited.stdout, audited.stderr) == (bare.stdout, "")
+    assert audited.events_of("load")[0]["soname"] == soname

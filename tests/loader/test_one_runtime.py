@@ -246,3 +246,18 @@ def test_shim_that_opens_the_real_runtime_is_not_handed_itself(scene):
     bare, audited = scene.both(scene.program(), f"open {shim}", f"inside {real}")
 
     assert bare.loaded("cudart") == audited.loaded("cudart") == [shim, real]
+
+
+@pytest.mark.parametrize("first", ["libcudart.so", RENAMED])
+def test_other_names_do_not_hand_the_soname_to_an_older_runtime(scene, first):
+    venv = scene.venv()
+    venv.site.add(CUDART, "12.4.127")
+    system = scene.on_library_path()
+    newer = system.add(CUDART, "12.8.90", link_name=True)
+    standins.library(system.path / RENAMED, RENAMED, "12.1.105", symbol_version=CUDART)
+    extension = scene.extension("ext.so", {CUDART: [since(CUDART, 8)]})
+
+    bare, audited = scene.both(venv.python, f"open {first}", f"open {extension}")
+
+    assert bare.failures == audited.failures == []
+    assert (bare.loaded("cudart")[-1], audited.loaded("cudart")) == (newer, [newer])

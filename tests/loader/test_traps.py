@@ -199,6 +199,7 @@ def test_each_namespace_has_its_own_runtime(scene):
 
 
 @pytest.mark.parametrize("tag, inherited", [("rpath", True), ("runpath", False)])
+@pytest.mark.not_explained
 def test_loaders_choice_follows_its_rules_for_run_paths(scene, tag, inherited):
     far = scene.directory("far").add(CUDART, "12.9.79")
     near = scene.on_library_path().add(CUDART, "12.4.127")

@@ -1,0 +1,29 @@
+/* The first line is a file's name, and the whole is a RECORD. */
+#include <string.h>
+
+#include "catalog.h"
+#include "fuzz.h"
+#include "packages.h"
+#include "path.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    Arena arena = {0};
+    const char *text = string_slice(&arena, (const char *)bytes, size);
+    const char *name = string_slice(&arena, text, strcspn(text, "\n"));
+
+    const Package *package = package_from_path(&arena, name);
+    cuda_major_in_name(package ? package->name : name, '-');
+    RecordEntry entry;
+    record_find(&arena, text, name, &entry);
+    LibraryName library = catalog_parse(name);
+    if (library.library)
+        library_wheel(&arena, library.library, soname_major(library.library, library.abi));
+
+    Text json = {.arena = &arena};
+    text_add_json(&json, path_tidy(&arena, name));
+    if (strchr(printable(&arena, text), '\n') || strchr(json.data, '\n'))
+        __builtin_trap();
+    arena_release(&arena);
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* Copies that exist only in memory, and a process that loads them. */
+#pragma once
+
+#include "decide.h"
+
+/* A copy has every symbol up to its version's minor. */
+typedef struct {
+    const char *path;
+    const char *version;
+    Origin origin;
+    int major; /* 0 to go by its soname */
+    bool hides_version;
+    const char *defect;
+    Loss driver_flaw;
+    int search_rank; /* its place in the loader's search, from 1; 0 if that does not reach it */
+    bool in_toolkit;
+    bool loaded;
+    bool picked;
+} FakeFile;
+
+typedef struct {
+    Arena arena;
+    List files;
+    Policy policy;
+    int declared_major;
+} FakeDisk;
+
+typedef struct {
+    const char *name;
+    bool needed;
+    int major;                /* the requester's */
+    int minor;                /* it imports a symbol that came with this minor */
+    const FakeFile *run_path; /* its run path reaches this copy, before any other */
+} FakeRequest;
+
+FakeFile *fake_add(FakeDisk *disk, FakeFile file);
+void fake_policy(FakeDisk *disk, const char *text);
+
+Verdict fake_decide(FakeDisk *disk, FakeRequest request);
+
+/* What the loader would find by itself, or NULL. */
+FakeFile *fake_search(const FakeDisk *disk, const FakeRequest *request);
+
+/* NULL for NULL. */
+FakeFile *fake_file(const Copy *copy);
+Version fake_version(const FakeFile *file);

@@ -1,0 +1,148 @@
+#include <limits.h>
+#include <string.h>
+
+#include "packages.h"
+#include "path.h"
+#include "search.h"
+#include "symbols.h"
+#include "unit.h"
+
+static Arena arena;
+
+TEST(formatting_is_as_printfs)
+{
+    assert_string_equal(format(&arena, "%d %ld %zu %04x %c%%", -7, LONG_MIN, (size_t)42, 255U, 'c'),
+                        "-7 -9223372036854775808 42 00ff c%");
+    assert_string_equal(format(&arena, "[%-5s|%*s|%.*s]", "ab", 4, "cd", 2, "efgh"),
+                        "[ab   |  cd|ef]");
+}
+
+TEST(text_stays_text)
+{
+    Text json = {.arena = &arena};
+    text_add_json(&json, "a\"\\\n\x7f\xc2\x85é\xff\xed\xa0\x80");
+    assert_string_equal(json.data,
+                        "\"a\\\"\\\\\\u000a\\u007f\\u0085é\\ufffd\\ufffd\\ufffd\\ufffd\"");
+    assert_string_equal(printable(&arena, "é\033[0m\xc2\x9b\xc3"), "é\\x1b[0m\\xc2\\x9b\\xc3");
+    assert_string_equal(shell_word(&arena, "/a/b-1.so"), "/a/b-1.so");
+    assert_string_equal(shell_word(&arena, "it's $x"), "'it'\\''s $x'");
+    assert_string_equal(shell_word(&arena, ""), "''");
+}
+
+static int compare(const char *a, const char *b)
+{
+    return version_compare(version_read(&a), version_read(&b));
+}
+
+TEST(versions_compare_by_number)
+{
+    assert_true(compare("9.10", "9.1") > 0);
+    assert_true(compare("12.8.57", "12.8.90") < 0);
+    assert_int_equal(compare("12.8", "12.8.90"), 0);
+    assert_int_equal(compare("1.2.3.4.5", "1.2.3.4.6rc1"), 0);
+}
+
+TEST(paths_are_tidied_and_compared_by_component)
+{
+    assert_string_equal(path_tidy(&arena, "/a//b/./../c/"), "/a/c");
+    assert_string_equal(path_tidy(&arena, "/../.."), "/");
+    assert_string_equal(path_within("/a/b/c", "/a"), "b/c");
+    assert_string_equal(path_within("/a", "/"), "a");
+    assert_null(path_within("/ab", "/a"));
+    assert_string_equal(path_real(&arena, "/proc/self/root/nowhere/x"), "/nowhere/x");
+}
+
+TEST(map_keeps_every_key_as_it_grows)
+{
+    Map map = {0};
+    for (int i = 0; i < 5000; i++)
+        assert_true(map_add_new(&arena, &map, format(&arena, "/key/%d", i)));
+    for (int i = 0; i < 5000; i++)
+        assert_string_equal(map_get(&map, format(&arena, "/key/%d", i)),
+                            format(&arena, "/key/%d", i));
+    assert_null(map_get(&map, "/key/"));
+}
+
+TEST(package_metadata_is_read)
+{
+    Package *wheel = package_from_path(&arena, "/sp/Nvidia_NCCL_cu12-2.27.5.post1.dist-info");
+    Package *conda = package_from_path(&arena, "/m/cuda-version-12.8-h5d125a7_3.json");
+    assert_string_equal(wheel->name, "nvidia-nccl-cu12");
+    assert_string_equal(version_text(&arena, wheel->version), "2.27.5");
+    assert_string_equal(conda->name, "cuda-version");
+    assert_string_equal(conda->version_text, "12.8");
+    assert_null(package_from_path(&arena, "/m/history"));
+    assert_null(package_from_path(&arena, "/m/a-b.json"));
+
+    RecordEntry entry;
+    assert_true(record_find(&arena, "a/lib.so.1,h,1\r\na/lib.so,sha256=x,5000000000\r\n",
+                            "a/lib.so", &entry));
+    assert_true(entry.size == 5000000000U);
+    assert_false(record_find(&arena, "b/a/lib.so,,1", "a/lib.so", &entry));
+}
+
+TEST(loader_cache_is_read_in_both_layouts_and_never_past_its_end)
+{
+#if defined(__x86_64__)
+    uint32_t kind = 0x303;
+#else
+    uint32_t kind = 0xa03;
+#endif
+    uint32_t header[7] = {2};
+    uint32_t entries[12] = {3, 99, 96, 0, 0, 0, kind, 99, 96};
+    Text table = {.arena = &arena};
+    text_add(&table, "glibc-ld.so.cache1.1");
+    text_add_bytes(&table, header, sizeof header);
+    text_add_bytes(&table, entries, sizeof entries);
+    text_add_bytes(&table, "/x/libcudart.so.12", 19);
+    Text old = {.arena = &arena};
+    text_add_bytes(&old, "ld.so-1.7.0\0\1\0\0\0twelve bytespad.", 32);
+    text_add_bytes(&old, table.data, table.length);
+
+    for (const Text *cache = &table; cache; cache = cache == &table ? &old : NULL) {
+        List paths = loader_cache_parse(&arena, &(Mapping){(void *)cache->data, cache->length},
+                                        "libcudart.so");
+        assert_int_equal(paths.count, 1);
+        assert_string_equal(paths.items[0], "/x/libcudart.so.12");
+        for (size_t size = 0; size + 8 < cache->length; size++) {
+            Mapping cut = {memcpy(arena_alloc(&arena, size), cache->data, size), size};
+            assert_int_equal(loader_cache_parse(&arena, &cut, "libcudart.so").count, 0);
+        }
+    }
+}
+
+TEST(own_program_is_read_and_every_truncation_is_refused)
+{
+    Object object;
+    assert_null(object_open(&object, "/proc/self/exe"));
+    Symbols symbols;
+    symbols_read(&symbols, &object);
+    bool imports_cmocka = false;
+    for (size_t i = symbols_import_end(&symbols); i-- > 0;)
+        imports_cmocka |= equal(symbols_import(&symbols, i), "_cmocka_run_group_tests");
+    assert_true(imports_cmocka);
+    assert_non_null(search_needed_entry(&object, "libc.so.6"));
+    assert_true(object_has_section(&object, ".text"));
+
+    for (size_t size = 0; size < 4096; size += 7) {
+        Object cut;
+        assert_non_null(
+            object_parse(&cut, memcpy(arena_alloc(&arena, size), object.file.bytes, size), size));
+    }
+    object_close(&object);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(formatting_is_as_printfs),
+        cmocka_unit_test(text_stays_text),
+        cmocka_unit_test(versions_compare_by_number),
+        cmocka_unit_test(paths_are_tidied_and_compared_by_component),
+        cmocka_unit_test(map_keeps_every_key_as_it_grows),
+        cmocka_unit_test(package_metadata_is_read),
+        cmocka_unit_test(loader_cache_is_read_in_both_layouts_and_never_past_its_end),
+        cmocka_unit_test(own_program_is_read_and_every_truncation_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
