@@ -83,7 +83,8 @@ def toolkit(root: Path, pins: Path) -> None:
             file = wheels / line.partition(",")[0]
             if file.match("lib*.so.*"):
                 bare = file.name.partition(".so.")[0] + ".so"
-                file.rename(root / "lib64" / f"{bare}.{version}")
+                # uv may hard-link it to a venv's copy, and the loader would see one file.
+                shutil.copyfile(file, root / "lib64" / f"{bare}.{version}")
                 (root / "lib64" / file.name).symlink_to(f"{bare}.{version}")
                 (root / "lib64" / bare).symlink_to(file.name)
     shutil.rmtree(wheels)
