@@ -4,7 +4,8 @@ project(
     version: '0.1.0',
     license: 'MIT',
     meson_version: '>=0.61',
-    default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+    # Without dpkg-dev meson's own choice of libdir is lib64, which Debian's ldconfig does not read.
+    default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'],
 )
 
 cc = meson.get_compiler('c')

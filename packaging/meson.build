@@ -28,7 +28,7 @@ if not yaml.found()
         '''cudaaudit needs libyaml's static library, libyaml.a, and yaml.h@0@
   Debian, Ubuntu:  apt-get install libyaml-dev
   conda:           conda install -c conda-forge yaml, and build with that environment active
-  Fedora, RHEL:    libyaml-devel has no libyaml.a. Use conda's, or in libyaml's source run
+  Fedora, RHEL:    libyaml-devel has no libyaml.a. Use conda's, or in libyaml's release run
                    ./configure --with-pic --disable-shared && make install
   For another prefix, give meson -Dlibyaml=PREFIX, or pip -Csetup-args=-Dlibyaml=PREFIX'''.format(
             get_option('libyaml') == '' ? '' : '; they are not under ' + get_option('libyaml'),

@@ -11,8 +11,8 @@ FROM ${BUILDER} AS builder
 RUN apt-get update && \
     apt-get install -y --no-install-recommends gcc libc6-dev libyaml-dev meson
 COPY . /source
-RUN meson setup /build /source --prefix=/usr/local --libdir=lib -Dportable=true && \
-    meson install -C /build --destdir /staged --strip
+RUN meson setup /build /source -Dportable=true -Dstrip=true && \
+    meson install -C /build --destdir /staged
 
 FROM ${BASE} AS checked
 COPY --from=builder /staged/usr/local/ /usr/local/

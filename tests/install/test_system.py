@@ -19,8 +19,7 @@ LDFLAGS = "-flto=auto -Wl,-Bsymbolic-functions,--as-needed,-z,relro,-z,now"
 @pytest.fixture(scope="session")
 def build(once, source):
     def fill(into):
-        options = ["--buildtype=plain", "--libdir=lib/some-architecture"]
-        succeed("meson", "setup", *options, into, source, CFLAGS=CFLAGS, LDFLAGS=LDFLAGS)
+        succeed("meson", "setup", "--buildtype=plain", into, source, CFLAGS=CFLAGS, LDFLAGS=LDFLAGS)
         succeed("ninja", "-C", into)
 
     return once("system-build", fill)
@@ -47,12 +46,12 @@ def install(scene, build):
 
 
 def test_the_bare_name_fixes_the_old_cudart_after_an_install(scene, venv, install):
-    install("/usr/local/lib/some-architecture")
+    install("/usr/local/lib")
     assert_fixed_by(scene, venv, LD_AUDIT="cudaaudit.so")
 
 
 def test_the_bare_name_survives_a_later_ldconfig(scene, venv, install):
-    install("/usr/local/lib/some-architecture")
+    install("/usr/local/lib")
     scene.etc("ld.so.cache").unlink()
     assert scene.execute("/sbin/ldconfig").status == 0
     assert_fixed_by(scene, venv, LD_AUDIT="cudaaudit.so")
@@ -65,8 +64,8 @@ def test_a_prefix_that_ldconfig_does_not_read_leaves_the_cache_alone(scene, venv
 
 
 def test_a_staged_install_leaves_the_cache_alone_and_works_where_it_is(scene, venv, install):
-    (scene.root / "local/lib/some-architecture").mkdir(parents=True)
-    install("/usr/local/lib/some-architecture", DESTDIR=scene.root / "staged")
+    (scene.root / "local/lib").mkdir()
+    install("/usr/local/lib", DESTDIR=scene.root / "staged")
     assert not scene.etc("ld.so.cache").exists()
     assert_fixed_by(scene, venv, scene.root / "staged/usr/local/bin/cudaaudit", "run", "--")
 
@@ -92,3 +91,13 @@ def test_a_missing_libyaml_says_what_to_install(source, tmp_path):
     assert result.returncode == 1
     for advice in ("apt-get install libyaml-dev", "conda install -c conda-forge yaml", "Fedora"):
         assert advice in result.stdout
+
+
+def test_the_command_finds_a_module_in_another_libdir(scene, source):
+    prefix, build = scene.root / "prefix", scene.root / "build"
+    options = [f"--prefix={prefix}", "--libdir=lib/some-architecture", "--buildtype=plain"]
+    succeed("meson", "setup", *options, build, source)
+    succeed("meson", "install", "-C", build, "--destdir", scene.root / "staged")
+    staged = scene.root / "staged" / prefix.relative_to("/")
+    run = scene.execute(staged / "bin/cudaaudit", "run", "printenv", "LD_AUDIT")
+    assert run.stdout == f"{staged}/lib/some-architecture/cudaaudit.so\n"

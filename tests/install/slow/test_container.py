@@ -139,6 +139,16 @@ def test_a_signal_to_process_1_reaches_the_program(container):
         assert bwrap.wait() == 7
 
 
+def test_an_auditor_that_the_base_image_has_is_kept(images):
+    (container,) = images.do("from", "--pull-never", "localhost/base")
+    images.do("config", "--env=LD_AUDIT=/opt/other.so", container)
+    images.do("commit", "--rm", "--format=docker", container, "localhost/with-auditor")
+
+    built = images.build("both", "--build-arg=BASE=localhost/with-auditor")
+    assert built.returncode == 0, built.stdout
+    assert images.start("both").variables["LD_AUDIT"] == "/opt/other.so:/usr/local/lib/cudaaudit.so"
+
+
 def test_the_build_fails_on_what_the_module_cannot_fix(images):
     """Here the environment has lost its cudart, which leaves only the old one."""
     (container,) = images.do("from", "--pull-never", "localhost/base")
