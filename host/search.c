@@ -112,12 +112,13 @@ List search_order(Machine *machine, Arena *arena, const Requester *requester)
     List steps = {0};
     const char *runpath = object_entry_string(&requester->object, DT_RUNPATH);
     const Requester *program = requester;
-    for (const Requester *link = requester; link; link = link->parent) {
-        program = link;
+    for (;; program = program->parent) {
         /* An object's DT_RUNPATH cancels its own DT_RPATH, and all inherited ones. */
-        if (!runpath && !object_entry(&link->object, DT_RUNPATH))
-            add_steps(machine, arena, &steps, link, object_entry_string(&link->object, DT_RPATH),
-                      VIA_RPATH);
+        if (!runpath && !object_entry(&program->object, DT_RUNPATH))
+            add_steps(machine, arena, &steps, program,
+                      object_entry_string(&program->object, DT_RPATH), VIA_RPATH);
+        if (!program->parent)
+            break;
     }
     add_steps(machine, arena, &steps, program, library_path(machine->process, arena),
               VIA_LIBRARY_PATH);

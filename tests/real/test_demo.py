@@ -1,4 +1,4 @@
-"""examples/demo/run, which itself exits 1 unless each scene fails without the module and works with it."""
+"""The demo, which exits 1 unless each scene fails without the module and works with it."""
 
 import os
 import subprocess

@@ -33,11 +33,10 @@ def new():
 @pytest.fixture(scope="module")
 def handoff(tmp_path_factory, old):
     out = tmp_path_factory.mktemp("handoff")
-    compiler = fetch.wheel("nvidia-cuda-nvcc-cu12", "12.4.131") / "nvidia/cuda_nvcc"
     settings = [
         f"OUT={out}",
         f"CUDART={old}",
-        f"CUDA_INCLUDE={runtime('12.4.127')}/include {compiler}/include",
+        f"CUDA_INCLUDE={' '.join(map(str, fetch.cuda_include_directories()))}",
         "CFLAGS=-O2 -Wall -Wextra -Werror",
     ]
     subprocess.run(["make", "-sC", ROOT / "examples/handoff", *settings], check=True)

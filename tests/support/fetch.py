@@ -51,3 +51,11 @@ def conda(*specs):
     create = ["micromamba", "create", "-qy", "--no-deps", "--override-channels", "-cconda-forge"]
     root = ["--root-prefix", CACHE / "conda/root"]
     return _fetched(directory, lambda: _download([*create, *root, "-p", directory, *specs], specs))
+
+
+def cuda_include_directories():
+    """Where cuda_runtime_api.h is, and the headers that it includes."""
+    return [
+        wheel("nvidia-cuda-runtime-cu12", "12.4.127") / "nvidia/cuda_runtime/include",
+        wheel("nvidia-cuda-nvcc-cu12", "12.4.131") / "nvidia/cuda_nvcc/include",
+    ]

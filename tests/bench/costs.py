@@ -1,0 +1,134 @@
+"""What the module costs, beside the alternatives. Each yields lines, and whether they hold."""
+
+import shutil
+
+from support.toolchain import COMMAND, compile_program
+
+from .measure import AUDITED, Job, failed, most_listings, private_kilobytes, race, race_within
+from .workloads import CUDART, empty_auditor, python_with, real_runtime, torch_python, venv_of
+
+HOT_LOOP = r"""#include <stdio.h>
+#include <time.h>
+int cudaRuntimeGetVersion(int *);
+int main(void) {
+    int version;
+    struct timespec a, b;
+    cudaRuntimeGetVersion(&version);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &a);
+    for (int i = 0; i < 2000000; i++) cudaRuntimeGetVersion(&version);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &b);
+    printf("%.9f\n", b.tv_sec - a.tv_sec + (b.tv_nsec - a.tv_nsec) / 1e9);
+}"""
+TIMED = "import ctypes, time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
+
+
+def compare(what, timing, other_name, other, limit):
+    ratio = timing.ratio(other)
+    text = f"{what} {timing}, {other_name} {other}: {ratio:.3f} times"
+    return (f"{text} (at most {limit})", round(ratio, 2) <= limit) if limit else (text, None)
+
+
+def start_true(directory):
+    audited = Job("/bin/true", **AUDITED)
+    bare, empty, ours = race(
+        4000, Job("/bin/true"), Job("/bin/true", LD_AUDIT=empty_auditor()), audited
+    )
+    yield compare("module", ours, "empty auditor", empty, 1.08)
+    yield compare("empty auditor", empty, "none", bare, None)
+    calls = "".join(audited.file_calls())
+    yield "no policy read, no directory listed", "policy" not in calls and "getdents" not in calls
+
+
+def start_python(directory):
+    python = python_with("plain", "nvidia-cuda-runtime-cu12==12.8.90")
+    bare, ours = race(600, Job(python, "-c", "pass"), Job(python, "-c", "pass", **AUDITED))
+    yield compare("module", ours, "no auditor", bare, 1.03)
+
+
+def open_runtime(directory):
+    venv = venv_of(directory / "venv", 300)
+    old = next(real_runtime("12.4.127").rglob(CUDART)).parent
+    for title, variables in (("module", {}), ("with 12.4 on the path", {"LD_LIBRARY_PATH": old})):
+        audited = Job(venv.program, CUDART, **variables, **AUDITED)
+        by_hand = Job(venv.program, CUDART, **variables, LD_PRELOAD=venv.cudart)
+        preloaded, ours = race(2000, by_hand, audited)
+        yield compare(title, ours, "LD_PRELOAD", preloaded, 1.5)
+        yield (
+            f"  file-system calls: {len(audited.file_calls())} against {len(by_hand.file_calls())}",
+            None,
+        )
+
+
+def find_from_python(directory):
+    python = python_with(
+        "pathfinder", "nvidia-cuda-runtime-cu12==12.8.90", "cuda-pathfinder==1.10.2"
+    )
+    cudart = next(python.parent.parent.rglob(CUDART))
+    pathfinder = "import cuda.pathfinder as p; p.load_nvidia_dynamic_lib('cudart')"
+    by_path, ours, theirs = race_within(
+        100,
+        Job(python, "-c", TIMED.format(f"ctypes.CDLL('{cudart}')")),
+        Job(python, "-c", TIMED.format(f"ctypes.CDLL('{CUDART}')"), **AUDITED),
+        Job(python, "-c", TIMED.format(pathfinder)),
+    )
+    bare, audited = race(2000, Job("/bin/true"), Job("/bin/true", **AUDITED))
+    added, their_added = ours.excess(by_path) + audited.excess(bare), theirs.excess(by_path)
+    text = f"module adds {added * 1000:.3f} ms with its start-up, cuda-pathfinder {their_added * 1000:.1f} ms"
+    yield f"{text}: {their_added / added:.0f} times less (at least 50)", their_added / added >= 50
+
+
+def import_torch(directory):
+    command = [torch_python(), "-c", "import torch, os; os._exit(0)"]
+    jobs = Job(*command), Job(*command, **AUDITED)
+    bare, ours = race(60, *jobs)
+    yield compare("module", ours, "no auditor", bare, 1.01)
+    before, after = (job.file_calls() for job in jobs)
+    opens = [sum(call.startswith("open") for call in failed(calls)) for calls in (before, after)]
+    yield f"failed opens: {opens[1]} against {opens[0]}", opens[1] < opens[0]
+    yield f"all failed calls: {len(failed(after))} against {len(failed(before))}", None
+    yield f"all file-system calls: {len(after)} against {len(before)}", None
+
+
+def hot_loop(directory):
+    cudart = next(real_runtime("12.8.90").rglob(CUDART))
+    program = compile_program(HOT_LOOP, "-O2", cudart, f"-Wl,-rpath,{cudart.parent}", "-Wl,-z,lazy")
+    bare, ours = race_within(300, Job(program), Job(program, **AUDITED))
+    yield compare("2,000,000 calls: module", ours, "no auditor", bare, 1.00)
+
+
+def memory(directory):
+    rollup = "/proc/self/smaps_rollup"
+    torch = [torch_python(), "-c", f"import torch; print(open('{rollup}').read())"]
+    for title, command, limit in (
+        ("without CUDA", ["/bin/cat", rollup], 100),
+        ("with torch", torch, 1024),
+    ):
+        same = {"PYTHONHASHSEED": 0}
+        extra = private_kilobytes(Job(*command, **same, **AUDITED)) - private_kilobytes(
+            Job(*command, **same)
+        )
+        yield f"{title}: {extra} KB more private memory (at most {limit})", extra <= limit
+
+
+def check_torch(directory):
+    prefix = torch_python().parent.parent
+    files = [f for f in prefix.rglob("*") if f.is_file() and not f.is_symlink()]
+    files = [f for f in files if f.open("rb").read(4) == b"\x7fELF"]
+    check = Job(COMMAND, "check", prefix)
+    ours, theirs = race(30, check, Job(shutil.which("libtree"), *files, any_status=True))
+    yield f"check {ours} (under a second)", ours.median < 1
+    yield compare("check", ours, f"libtree over the same {len(files)} files", theirs, 0.99)
+    yield f"file-system calls: {len(check.file_calls())}", None
+    yield "no directory listed twice", most_listings(check.file_calls()) == 1
+
+
+BENCHMARKS = [
+    start_true,
+    start_python,
+    open_runtime,
+    find_from_python,
+    import_torch,
+    hot_loop,
+    memory,
+    check_torch,
+]

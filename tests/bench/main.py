@@ -1,0 +1,30 @@
+"""Runs the benchmarks, and exits 1 if one misses its target."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from . import costs, growth
+
+BENCHMARKS = {job.__name__: job for job in (*costs.BENCHMARKS, *growth.BENCHMARKS)}
+
+
+def main(names):
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
+    missed = 0
+    for name in names or BENCHMARKS:
+        print(name, flush=True)
+        with tempfile.TemporaryDirectory() as directory:
+            os.chdir(directory)
+            for text, holds in BENCHMARKS[name](Path(directory)):
+                print(
+                    f"  {'     ' if holds is None else 'ok   ' if holds else 'MISS '}{text}",
+                    flush=True,
+                )
+                missed += holds is False
+    return int(missed > 0)
+
+
+sys.exit(main(sys.argv[1:]))
