@@ -36,7 +36,7 @@ static bool is_defined_elsewhere(const struct link_map *map, const char *symbol,
 static void check_entry(Resolver *resolver, const struct link_map *map, const Requester *requester,
                         const char *entry, const Copy *copy)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     List imports = imports_from(scratch, &requester->object, entry);
     List missing = imports_missing(scratch, &imports, copy->image);
     FOR_EACH (const Import, import, &missing) {
@@ -60,11 +60,11 @@ static void check_symbols(const struct link_map *map, Lmid_t space, const Copy *
         const Library *library = catalog_parse(entry).library;
         if (!library || library->traits & TRAIT_DRIVER || (only && only->library != library))
             continue;
-        List loaded = loaded_copies(&resolver->scratch, space);
+        List loaded = loaded_copies(resolver->scratch, space);
         const Copy *copy = copy_for_entry(&loaded, entry);
         if (!copy || (only && copy != only) || !object_entry(copy->image, DT_VERDEF) != complete)
             continue;
-        requester.path = path_absolute(&resolver->scratch, path_of_map(&resolver->scratch, map));
+        requester.path = path_absolute(resolver->scratch, path_of_map(resolver->scratch, map));
         check_entry(resolver, map, &requester, entry, copy);
     }
 }
@@ -81,7 +81,7 @@ static LibraryName name_of(const struct link_map *map)
 
 static void compare_with_loaded(Resolver *resolver, const Copy *copy, Lmid_t space)
 {
-    List loaded = loaded_copies(&resolver->scratch, space);
+    List loaded = loaded_copies(resolver->scratch, space);
     const Copy *twin = duplicated_by(&loaded, copy);
     if (twin) {
         notice_duplicate(resolver, twin, copy);

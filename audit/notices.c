@@ -33,7 +33,7 @@ void notice_policy(Resolver *resolver, Mode mode)
     else
         log_line(LOG_INFO, "policy: %s", policy->file ? policy->file : "built in");
 
-    Text event = {.arena = &resolver->scratch};
+    Text event = {.arena = resolver->scratch};
     if (trace_begin(&event, "policy")) {
         json_string(&event, "file", policy->file);
         json_string(&event, "error", policy->error);
@@ -43,7 +43,7 @@ void notice_policy(Resolver *resolver, Mode mode)
 
 static void trace_verdict(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode)
 {
-    Text event = {.arena = &resolver->scratch};
+    Text event = {.arena = resolver->scratch};
     if (!trace_begin(&event, "request"))
         return;
     verdict_to_json(resolver, query, verdict, mode, &event);
@@ -52,7 +52,7 @@ static void trace_verdict(Resolver *resolver, const Query *query, const Verdict 
 
 static const char *verdict_line(Resolver *resolver, const Query *query, const Verdict *verdict)
 {
-    Text line = {.arena = &resolver->scratch};
+    Text line = {.arena = resolver->scratch};
     const Copy *original = verdict_original(verdict);
     text_format(&line, "%s for %s: ", query->name, path_base(query->requester->path));
     if (verdict->copy)
@@ -103,13 +103,13 @@ void notice_verdict(Resolver *resolver, const Query *query, const Verdict *verdi
         mode == MODE_ENFORCE ? !verdict->copy : !verdict->copy && !verdict_original(verdict);
     if (fails && (query->needed || (query->preload && verdict->refused)) && !expected &&
         verdict->why != WHY_BROKEN_POLICY && log_wants(LOG_WARN) &&
-        is_first_time(format(&resolver->scratch, "unmet %s", query->name)))
+        is_first_time(format(resolver->scratch, "unmet %s", query->name)))
         advise(resolver, advise_unmet(resolver, query, verdict));
 }
 
 void notice_load(Resolver *resolver, const Copy *copy, long space)
 {
-    Text event = {.arena = &resolver->scratch};
+    Text event = {.arena = resolver->scratch};
     if (!trace_begin(&event, "load"))
         return;
     copy_to_json(resolver, copy, &event);
@@ -121,7 +121,7 @@ void notice_load(Resolver *resolver, const Copy *copy, long space)
 
 static void trace_pair(Resolver *resolver, const char *name, const Copy *first, const Copy *second)
 {
-    Text event = {.arena = &resolver->scratch};
+    Text event = {.arena = resolver->scratch};
     if (!trace_begin(&event, name))
         return;
     json_string(&event, "library", second->library->stem);
@@ -137,23 +137,23 @@ void notice_duplicate(Resolver *resolver, const Copy *first, const Copy *second)
     bool two_majors =
         !version_equal(first->abi, second->abi) && first->library->traits & TRAIT_TOOLKIT;
     if (is_first_time(two_majors ? "two majors"
-                                 : format(&resolver->scratch, "second %s", second->library->stem)))
+                                 : format(resolver->scratch, "second %s", second->library->stem)))
         advise(resolver, advise_duplicate(resolver, first, second));
 }
 
 void notice_split(Resolver *resolver, const Copy *first, const Copy *second)
 {
     trace_pair(resolver, "split", first, second);
-    if (is_first_time(format(&resolver->scratch, "split %s", second->library->family)))
+    if (is_first_time(format(resolver->scratch, "split %s", second->library->family)))
         advise(resolver, advise_split(resolver, first, second));
 }
 
 void notice_missing_symbol(Resolver *resolver, const Requester *requester, const char *needed,
                            const char *symbol, const Copy *loaded)
 {
-    if (!is_first_time(format(&resolver->scratch, "lacks %s %s", loaded->path, symbol)))
+    if (!is_first_time(format(resolver->scratch, "lacks %s %s", loaded->path, symbol)))
         return;
-    Text event = {.arena = &resolver->scratch};
+    Text event = {.arena = resolver->scratch};
     if (trace_begin(&event, "symbol")) {
         json_string(&event, "library", loaded->library->stem);
         trace_path(&event, "path", loaded);

@@ -24,8 +24,8 @@ static const char *path_that_explains(Resolver *resolver, const Query *query,
     path.arena = &module.memory;
     text_cut(&path, 0);
     const char *reason = why_text(resolver, catalog_parse(query->name).library, verdict);
-    text_format(&path, NOWHERE "/refused (%s)/%s", printable(&resolver->scratch, reason),
-                printable(&resolver->scratch, path_base(query->name)));
+    text_format(&path, NOWHERE "/refused (%s)/%s", printable(resolver->scratch, reason),
+                printable(resolver->scratch, path_base(query->name)));
     return arena_exhausted() ? NOWHERE : path.data;
 }
 
@@ -64,7 +64,7 @@ static const char *redirect(Resolver *resolver, const Query *query, const Copy *
         return query->name;
     }
     /* A path has no candidates. */
-    return has_versions_from(&resolver->scratch, &query->requester->object, query->name)
+    return has_versions_from(resolver->scratch, &query->requester->object, query->name)
                ? query->name
                : copy->path;
 }
@@ -101,11 +101,11 @@ static const char *answer(const char *name, const Library *library, Record *reco
     Rules rules = policy_rules(&resolver->policy, library);
     if (!(library->traits & TRAIT_DRIVER))
         notice_policy(resolver, rules.mode);
-    Query query = {.name = name, .requester = requester_of(&resolver->scratch, record)};
+    Query query = {.name = name, .requester = requester_of(resolver->scratch, record)};
     if (rules.mode == MODE_OFF || !query.requester)
         return name;
     query.requester_copy = record->loaded ? &record->loaded->copy : NULL;
-    query.loaded = loaded_copies(&resolver->scratch, record->space);
+    query.loaded = loaded_copies(resolver->scratch, record->space);
     query.needed = search_needed_entry(&query.requester->object, name) != NULL;
     query.preload = !query.needed && !module.started && record == program_record();
     query.thorough = notices_want_every_reason();

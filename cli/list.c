@@ -33,7 +33,7 @@ static void find_bundled(Lister *lister)
 static bool is_chosen(Lister *lister, const Copy *copy)
 {
     Resolver *resolver = &lister->target.resolver;
-    Query query = {.name = copy_soname(&resolver->scratch, copy),
+    Query query = {.name = copy_soname(resolver->scratch, copy),
                    .requester = lister->requester,
                    .needed = true};
     Verdict verdict = resolve(resolver, &query);

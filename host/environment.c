@@ -259,13 +259,11 @@ const char *conda_prefix_around(Arena *arena, const char *directory)
     return NULL;
 }
 
-bool root_holds(Root *root, Arena *memory, const char *real_directory)
+bool root_holds(Machine *machine, const Root *root, const char *real_directory)
 {
     if (root->kind == ROOT_PYTHON_PATH)
         return false;
-    if (!root->real_path)
-        root->real_path = path_real(memory, root->path);
-    const char *inside = path_within(real_directory, root->real_path);
+    const char *inside = path_within(real_directory, machine_real_path(machine, root->path));
     /* Other environments, and conda's package cache, lie inside its base prefix. */
     return inside && !(root->kind == ROOT_PREFIX &&
                        (path_within(inside, "envs") || path_within(inside, "pkgs")));

@@ -121,7 +121,7 @@ void file_unmap(Mapping *mapping)
     *mapping = (Mapping){0};
 }
 
-static void read_names(const char *path, Text *names)
+static void read_names(const char *path, Listing *listing)
 {
     int fd = sys_open(path, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
@@ -131,8 +131,10 @@ static void read_names(const char *path, Text *names)
     for (long size; (size = SYS(getdents64, fd, buffer, sizeof buffer)) > 0;) {
         for (const char *entry = buffer; entry < buffer + size;) {
             const char *name = entry + offsetof(struct dirent64, d_name);
-            if (!equal(name, ".") && !equal(name, ".."))
-                text_add_bytes(names, name, strlen(name) + 1);
+            if (*name != '.' || (name[1] && !equal(name, ".."))) {
+                text_add_bytes(&listing->names, name, strlen(name) + 1);
+                text_add_bytes(&listing->types, entry + offsetof(struct dirent64, d_type), 1);
+            }
             unsigned short length;
             memcpy(&length, entry + offsetof(struct dirent64, d_reclen), sizeof length);
             entry += length;
@@ -154,14 +156,15 @@ const Listing *directory_list(Listings *listings, const char *path)
         listing = exists ? ARENA_NEW(listings->arena, Listing) : NULL;
         if (!listing)
             return &nothing;
-        listing->names.arena = listings->arena;
+        listing->names.arena = listing->types.arena = listings->arena;
         map_put(listings->arena, &listings->by_path, string_copy(listings->arena, path), listing);
     }
     listing->epoch = listings->epoch;
     if (!same_content(&listing->status, &status)) {
         listing->status = status;
         text_cut(&listing->names, 0);
-        read_names(path, &listing->names);
+        text_cut(&listing->types, 0);
+        read_names(path, listing);
     }
     return listing;
 }

@@ -74,11 +74,15 @@ List loader_cache_parse(Arena *arena, const Mapping *cache, const char *prefix)
     return paths;
 }
 
-List loader_cache_find(Arena *arena, const char *prefix)
+List loader_cache_find(Machine *machine, const char *prefix)
 {
-    Mapping cache;
-    file_map("/etc/ld.so.cache", &cache);
-    List paths = loader_cache_parse(arena, &cache, prefix);
-    file_unmap(&cache);
-    return paths;
+    Arena *scratch = &machine->scratch;
+    List *paths = map_get(&machine->cache_answers, prefix);
+    if (paths || !(paths = ARENA_NEW(scratch, List)))
+        return paths ? *paths : (List){0};
+    if (!machine->cache_answers.count)
+        file_map("/etc/ld.so.cache", &machine->loader_cache);
+    *paths = loader_cache_parse(scratch, &machine->loader_cache, prefix);
+    map_put(scratch, &machine->cache_answers, string_copy(scratch, prefix), paths);
+    return *paths;
 }

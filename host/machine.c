@@ -9,6 +9,35 @@ void machine_init(Machine *machine, Arena *memory, const Process *process)
     *machine = (Machine){.memory = memory, .process = process, .listings = {.arena = memory}};
 }
 
+void machine_rest(Machine *machine)
+{
+    file_unmap(&machine->loader_cache);
+    machine->cache_answers = (Map){0};
+    machine->real_paths = (Map){0};
+    arena_reset(&machine->scratch);
+}
+
+const char *machine_real_path(Machine *machine, const char *path)
+{
+    Arena *scratch = &machine->scratch;
+    const char *real = map_get(&machine->real_paths, path);
+    if (real || *path != '/')
+        return real ? real : path_real(scratch, path);
+    real = "/";
+    List names = string_split(scratch, path, "/");
+    FOR_EACH (const char, name, &names) {
+        const char *step = path_join(scratch, real, name);
+        if (!*name || equal(name, ".") || equal(name, "..")) {
+            real = path_tidy(scratch, step);
+        } else if (!(real = map_get(&machine->real_paths, step))) {
+            real = path_link(scratch, step) ? path_real(scratch, step) : step;
+            map_put(scratch, &machine->real_paths, step, real);
+        }
+    }
+    map_put(scratch, &machine->real_paths, string_copy(scratch, path), real);
+    return real;
+}
+
 /* A bare "cuda" comes before "cuda-13.0", and that before "cuda-9.2". */
 static bool comes_before(const char *a, const char *b)
 {

@@ -31,6 +31,9 @@ static void read_dynamic(Object *object, const Elf64_Dyn *dynamic, size_t most)
     object->strings = object_table(object, DT_STRTAB, 1, &room);
     uint64_t size = object_value(object, DT_STRSZ);
     object->strings_size = size < room ? size : room;
+    /* Every string must end within a file's table. */
+    while (object->segments && object->strings_size && object->strings[object->strings_size - 1])
+        object->strings_size--;
 }
 
 static const char *header_defect(const Mapping *file)
@@ -122,10 +125,7 @@ uint64_t object_value(const Object *object, int64_t tag)
 
 const char *object_string(const Object *object, uint64_t offset)
 {
-    if (offset >= object->strings_size)
-        return NULL;
-    const char *string = object->strings + offset;
-    return !object->segments || memchr(string, 0, object->strings_size - offset) ? string : NULL;
+    return offset < object->strings_size ? object->strings + offset : NULL;
 }
 
 const char *object_entry_string(const Object *object, int64_t tag)

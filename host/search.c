@@ -130,11 +130,11 @@ List search_order(Machine *machine, Arena *arena, const Requester *requester)
     return steps;
 }
 
-const char *search_path(Arena *arena, const SearchStep *step, const char *name)
+const char *search_path(Machine *machine, Arena *arena, const SearchStep *step, const char *name)
 {
     if (step->directory)
         return path_join(arena, step->directory, name);
-    List paths = loader_cache_find(arena, name);
+    List paths = loader_cache_find(machine, name);
     FOR_EACH (const char, path, &paths)
         if (equal(path_base(path), name))
             return path;

@@ -12,7 +12,6 @@ typedef enum {
 typedef struct {
     RootKind kind;
     const char *path;
-    const char *real_path; /* found when first needed */
 } Root;
 
 typedef struct {
@@ -37,4 +36,4 @@ const char *site_around(Arena *arena, const char *path);
 const char *conda_prefix_around(Arena *arena, const char *directory);
 
 /* Whether libraries in a directory belong to the root. */
-bool root_holds(Root *root, Arena *memory, const char *real_directory);
+bool root_holds(Machine *machine, const Root *root, const char *real_directory);

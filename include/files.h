@@ -37,6 +37,7 @@ void file_unmap(Mapping *mapping);
 /* The names in a directory, in no order, packed one after another. */
 typedef struct {
     Text names;
+    Text types; /* a d_type for each name */
     FileStatus status;
     unsigned epoch;
 } Listing;

@@ -17,9 +17,21 @@ typedef struct {
     Arena *memory; /* for what lasts as long as the process */
     const Process *process;
     Listings listings;
+
+    /* These last for one piece of work, in which the disk is taken to stand still. */
+    Arena scratch;
+    Map real_paths;
+    Mapping loader_cache;
+    Map cache_answers;
 } Machine;
 
 void machine_init(Machine *machine, Arena *memory, const Process *process);
+
+/* Ends a piece of work, and with it all that is in the scratch arena. */
+void machine_rest(Machine *machine);
+
+/* As path_real(), but each directory is asked about once. */
+const char *machine_real_path(Machine *machine, const char *path);
 
 /* The entries of a directory that start with a prefix, as paths, highest number first. */
 List machine_glob(Machine *machine, Arena *arena, const char *directory, const char *prefix);

@@ -10,8 +10,10 @@ typedef struct {
     Environment environment;
     Policy policy;
     bool jetson;
-    Map files; /* what is known of each copy's file, by path */
-    Arena scratch;
+    Map files;      /* what is known of each copy's file, by path */
+    Arena *scratch; /* the machine's */
+    /* Until it rests. */
+    Map looked_at;
     List open_files;
 } Resolver;
 

@@ -40,7 +40,7 @@ typedef struct {
 List search_order(Machine *machine, Arena *arena, const Requester *requester);
 
 /* The path that one step would try for a name, or NULL. */
-const char *search_path(Arena *arena, const SearchStep *step, const char *name);
+const char *search_path(Machine *machine, Arena *arena, const SearchStep *step, const char *name);
 
 /* Replaces $ORIGIN, $LIB and $PLATFORM, and makes the result absolute. */
 const char *search_expand(Machine *machine, Arena *arena, const Requester *requester,
@@ -53,5 +53,5 @@ bool is_default_directory(const char *directory);
 const char *search_needed_entry(const Object *object, const char *name);
 
 /* The paths in the loader's cache whose names start with a prefix, in the cache's order. */
-List loader_cache_find(Arena *arena, const char *prefix);
+List loader_cache_find(Machine *machine, const char *prefix);
 List loader_cache_parse(Arena *arena, const Mapping *cache, const char *prefix);

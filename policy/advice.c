@@ -8,7 +8,7 @@
 
 const char *pip_command(Resolver *resolver, const char *verb)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     const Environment *environment = &resolver->environment;
     const char *prefix = environment->prefix ? environment->prefix : environment->active_prefix;
     if (!prefix)
@@ -25,7 +25,7 @@ const char *pip_command(Resolver *resolver, const char *verb)
 
 const char *install_command(Resolver *resolver, const Library *library, int major, bool upgrade)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     const Environment *environment = &resolver->environment;
     int declared = environment->is_conda
                        ? conda_declared_major(&resolver->machine, scratch, environment->prefix)
@@ -47,15 +47,15 @@ const char *install_command(Resolver *resolver, const Library *library, int majo
 void advice_add(Resolver *resolver, Advice *advice, const char *label, const Copy *copy,
                 const char *note)
 {
-    Evidence *evidence = ARENA_NEW(&resolver->scratch, Evidence);
+    Evidence *evidence = ARENA_NEW(resolver->scratch, Evidence);
     if (evidence)
         *evidence = (Evidence){label, copy, note};
-    list_add(&resolver->scratch, &advice->evidence, evidence);
+    list_add(resolver->scratch, &advice->evidence, evidence);
 }
 
 const char *advice_text(Resolver *resolver, const Advice *advice)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     int width = 0;
     FOR_EACH (const Evidence, evidence, &advice->evidence) {
         int length = (int)strlen(copy_version_text(resolver, evidence->copy));
@@ -83,10 +83,10 @@ static const char *how_it_came(Resolver *resolver, const Copy *copy)
         return NULL;
     const char *asker = path_base(copy->asked_by);
     if (copy->via == VIA_PATH)
-        return format(&resolver->scratch, "opened by path from %s", asker);
+        return format(resolver->scratch, "opened by path from %s", asker);
     if (copy->via == VIA_LIBRARY_PATH)
-        return format(&resolver->scratch, "for %s, from LD_LIBRARY_PATH", asker);
-    return format(&resolver->scratch, "for %s", asker);
+        return format(resolver->scratch, "for %s, from LD_LIBRARY_PATH", asker);
+    return format(resolver->scratch, "for %s", asker);
 }
 
 bool is_plugin_for(const char *path, const Library *library)
@@ -119,13 +119,13 @@ static const char *install_soname(Resolver *resolver, const LibraryName *name, i
     if (!command || !pin)
         return command;
     const char *package = strrchr(command, ' ') + 1;
-    return format(&resolver->scratch, "%.*s'%s==%d.*'", (int)(package - command), command, package,
+    return format(resolver->scratch, "%.*s'%s==%d.*'", (int)(package - command), command, package,
                   name->abi.parts[0]);
 }
 
 Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdict)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     LibraryName name = catalog_parse(query->name);
     const char *needs =
         format(scratch, "%s needs %s", path_base(query->requester->path), query->name);
@@ -174,7 +174,7 @@ Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdi
 Advice advise_symbol(Resolver *resolver, const Requester *requester, const char *needed,
                      const char *symbol, const Copy *loaded)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     Advice advice = {.headline =
                          format(scratch, "%s needs %s, which the loaded %s lacks",
                                 path_base(requester->path), symbol, path_base(loaded->path))};
@@ -214,7 +214,7 @@ static Advice compare(Resolver *resolver, const Copy *first, const Copy *second)
 
 Advice advise_duplicate(Resolver *resolver, const Copy *first, const Copy *second)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     Advice advice = compare(resolver, first, second);
     const char *soname = library_soname(scratch, second->library, second->abi);
     if (version_equal(first->abi, second->abi)) {
@@ -236,7 +236,7 @@ Advice advise_duplicate(Resolver *resolver, const Copy *first, const Copy *secon
 Advice advise_split(Resolver *resolver, const Copy *first, const Copy *second)
 {
     Advice advice = compare(resolver, first, second);
-    advice.headline = format(&resolver->scratch, "%s and %s come from different releases",
+    advice.headline = format(resolver->scratch, "%s and %s come from different releases",
                              path_base(first->path), path_base(second->path));
     advice.hint = first->via == VIA_PRELOAD
                       ? "take the first out of LD_PRELOAD"

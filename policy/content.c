@@ -30,6 +30,11 @@ enum {
     TO_FIRST_ARGUMENT = 0x07,
     TO_SECOND_ARGUMENT = 0x06,
     INSTRUCTION_SIZE = 6,
+    CALL = 0xe8,
+    JUMP = 0xe9,
+    CALL_SIZE = 5,
+    LARGEST_FUNCTION = 4096,
+    START_OF_FUNCTION = 48,
     LARGEST_RUNTIME_CODE = 4 * 1024 * 1024,
 };
 
@@ -70,20 +75,44 @@ static Mapping code_of(const Object *object, const char *function)
     return (Mapping){code, code && symbol->st_size < room ? symbol->st_size : room};
 }
 
-/* cudaRuntimeGetVersion calls an unnamed function to store 12080, for 12.8. */
+static const Store runtime_version = {TO_FIRST_ARGUMENT, 9000, 19999, 10};
+
+static int stored_by_callee(const Object *object, const char *function, Store store)
+{
+    Symbols symbols;
+    symbols_read(&symbols, object);
+    const Elf64_Sym *symbol = symbols_find(&symbols, function);
+    Mapping code = code_of(object, function);
+    for (size_t at = 0; symbol && at + CALL_SIZE <= code.size && at < LARGEST_FUNCTION; at++) {
+        if (code.bytes[at] != CALL && code.bytes[at] != JUMP)
+            continue;
+        int32_t distance;
+        memcpy(&distance, code.bytes + at + 1, sizeof distance);
+        Mapping callee;
+        callee.bytes =
+            object_at(object, symbol->st_value + at + CALL_SIZE + (uint64_t)distance, &callee.size);
+        callee.size = callee.size < START_OF_FUNCTION ? callee.size : START_OF_FUNCTION;
+        int value = stored_constant(callee, store);
+        if (value > 0)
+            return value;
+    }
+    return -1;
+}
+
+/* cudaRuntimeGetVersion calls an unnamed function to store 12080, for 12.8. Should a build put it
+ * further away, all the code is searched. */
 static Version from_runtime_code(const Object *object)
 {
-    for (size_t i = 0; i < object->segment_count; i++) {
+    int value = stored_by_callee(object, "cudaRuntimeGetVersion", runtime_version);
+    for (size_t i = 0; value < 0 && i < object->segment_count; i++) {
         const Elf64_Phdr *segment = &object->segments[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) || !segment->p_filesz ||
             segment->p_filesz > LARGEST_RUNTIME_CODE)
             continue;
         Mapping code = {object->file.bytes + segment->p_offset, segment->p_filesz};
-        int value = stored_constant(code, (Store){TO_FIRST_ARGUMENT, 9000, 19999, 10});
-        if (value > 0)
-            return (Version){{value / 1000, value % 1000 / 10}, 2};
+        value = stored_constant(code, runtime_version);
     }
-    return NO_VERSION;
+    return value > 0 ? (Version){{value / 1000, value % 1000 / 10}, 2} : NO_VERSION;
 }
 
 static Version from_nvrtc_code(const Object *object)

@@ -6,7 +6,7 @@
 #include "path.h"
 #include "symbols.h"
 
-CopyFile *copy_file_at(Resolver *resolver, const char *path)
+static CopyFile *look_at(Resolver *resolver, const char *path)
 {
     FileStatus status;
     if (file_status(path, &status) != 0)
@@ -22,6 +22,19 @@ CopyFile *copy_file_at(Resolver *resolver, const char *path)
         return NULL;
     *file = (CopyFile){.path = kept, .status = status};
     map_put(memory, &resolver->files, kept, file);
+    return file;
+}
+
+CopyFile *copy_file_at(Resolver *resolver, const char *path)
+{
+    static const char nothing;
+    void *known = map_get(&resolver->looked_at, path);
+    if (known)
+        return known == &nothing ? NULL : known;
+    CopyFile *file = look_at(resolver, path);
+    Arena *scratch = resolver->scratch;
+    map_put(scratch, &resolver->looked_at, string_copy(scratch, path),
+            file ? (void *)file : &nothing);
     return file;
 }
 
@@ -49,7 +62,7 @@ const Object *copy_file_object(Resolver *resolver, const Copy *copy)
     if (file->is_open)
         return &file->object;
     file->is_open = true;
-    list_add(&resolver->scratch, &resolver->open_files, file);
+    list_add(resolver->scratch, &resolver->open_files, file);
     file->defect = object_open(&file->object, file->path);
     file->loader_skips =
         equal(file->defect, DEFECT_FOREIGN) || equal(file->defect, DEFECT_UNREADABLE);
@@ -88,27 +101,25 @@ const char *copy_defect(Resolver *resolver, const Copy *copy)
         return file->defect;
     if (file->soname_abi.count && copy->abi.count &&
         file->soname_abi.parts[0] != copy->abi.parts[0])
-        return format(&resolver->scratch, "it is really %s",
-                      library_soname(&resolver->scratch, copy->library, file->soname_abi));
+        return format(resolver->scratch, "it is really %s",
+                      library_soname(resolver->scratch, copy->library, file->soname_abi));
     return NULL;
 }
 
 const char *copy_real_directory(Resolver *resolver, const Copy *copy)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     CopyFile *file = copy->file;
     if (!file->real_directory)
-        file->real_directory = string_copy(resolver->machine.memory,
-                                           path_real(scratch, path_parent(scratch, file->path)));
+        file->real_directory =
+            string_copy(resolver->machine.memory,
+                        machine_real_path(&resolver->machine, path_parent(scratch, file->path)));
     return file->real_directory;
 }
 
 const char *copy_real_path(Resolver *resolver, const Copy *copy)
 {
-    Arena *scratch = &resolver->scratch;
-    const char *path =
-        path_join(scratch, copy_real_directory(resolver, copy), path_base(copy->path));
-    return path_link(scratch, path) ? path_real(scratch, path) : path;
+    return machine_real_path(&resolver->machine, copy->path);
 }
 
 bool copy_lies_in(Resolver *resolver, const Copy *copy, const Place *place)
@@ -136,7 +147,7 @@ bool copy_covers(Resolver *resolver, const Copy *a, const Copy *b)
 
 unsigned copy_relatives(Resolver *resolver, const Copy *copy)
 {
-    const char *directory = path_parent(&resolver->scratch, copy->path);
+    const char *directory = path_parent(resolver->scratch, copy->path);
     const Listing *listing = directory_list(&resolver->machine.listings, directory);
     unsigned relatives = 0;
     for (const char *file = NULL; (file = listing_next(listing, file));) {
@@ -159,7 +170,7 @@ static bool are_split(Resolver *resolver, const Copy *a, const Copy *b)
     /* A front library, like cuDNN's, only opens the parts, and wheels bundle it alone. */
     if ((a->library->traits ^ b->library->traits) & TRAIT_PART)
         return false;
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     if (same_path(path_parent(scratch, a->path), path_parent(scratch, b->path)))
         return false;
     Version first = copy_version(resolver, a, true);
@@ -188,14 +199,14 @@ static bool is_stub(Resolver *resolver, const Copy *copy)
     size_t cursor = 0;
     if (!object_next_needed(object, &cursor) && equal(copy->library->stem, "cuda"))
         return true;
-    const char *directory = path_parent(&resolver->scratch, copy_real_path(resolver, copy));
+    const char *directory = path_parent(resolver->scratch, copy_real_path(resolver, copy));
     return equal(path_base(directory), "stubs");
 }
 
 /* Only libcuda carries the note; it speaks for the rest of its directory. */
 static bool is_outdated_compatibility_driver(Resolver *resolver, const Copy *copy)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     Version kernel = machine_kernel_driver(scratch);
     if (!kernel.count)
         return false;

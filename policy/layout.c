@@ -5,7 +5,7 @@
 static void add(Resolver *resolver, List *directories, const char *root, const char *directory)
 {
     if (*directory)
-        list_add(&resolver->scratch, directories, path_join(&resolver->scratch, root, directory));
+        list_add(resolver->scratch, directories, path_join(resolver->scratch, root, directory));
 }
 
 static bool is_home_of(const Library *library, const char *name)
@@ -26,7 +26,7 @@ static bool is_known_home(const char *name)
 /* nvidia/NAME/cu12/lib, nvidia/NAME/cu13/lib and so on. */
 static void add_per_major(Resolver *resolver, const char *home, List *directories)
 {
-    List children = machine_glob(&resolver->machine, &resolver->scratch, home, "cu");
+    List children = machine_glob(&resolver->machine, resolver->scratch, home, "cu");
     FOR_EACH (const char, child, &children)
         if (cuda_major_in_name(path_base(child), '/'))
             add(resolver, directories, child, "lib");
@@ -36,8 +36,8 @@ static void add_per_major(Resolver *resolver, const char *home, List *directorie
  * the catalog has not heard of is found all the same. */
 void layout_of_site(Resolver *resolver, const Library *library, const char *site, List *directories)
 {
-    const char *nvidia = path_join(&resolver->scratch, site, "nvidia");
-    List homes = machine_glob(&resolver->machine, &resolver->scratch, nvidia, "");
+    const char *nvidia = path_join(resolver->scratch, site, "nvidia");
+    List homes = machine_glob(&resolver->machine, resolver->scratch, nvidia, "");
     List unknown = {0};
     FOR_EACH (const char, home, &homes) {
         const char *name = path_base(home);
@@ -48,7 +48,7 @@ void layout_of_site(Resolver *resolver, const Library *library, const char *site
             if (!(library->traits & TRAIT_TOOLKIT))
                 add_per_major(resolver, home, directories);
         } else if (*name != '_' && !is_known_home(name)) {
-            list_add(&resolver->scratch, &unknown, home);
+            list_add(resolver->scratch, &unknown, home);
         }
     }
     FOR_EACH (const char, home, &unknown) {

@@ -8,7 +8,7 @@
 
 typedef struct {
     Arena *memory;
-    Arena scratch;
+    Arena *scratch;
     const Process *process;
     List warnings;
 } Lookup;
@@ -16,7 +16,7 @@ typedef struct {
 /* Returns 0 or -errno. A file that is too large is read, and fails as a policy. */
 static int read_policy(Lookup *lookup, const char *file, Policy *policy, Likeness *likeness)
 {
-    Text content = {.arena = &lookup->scratch};
+    Text content = {.arena = lookup->scratch};
     int error = equal(file, "/dev/null") ? 0 : file_read(file, POLICY_LARGEST + 1, &content);
     if (error && error != -EFBIG)
         return error;
@@ -32,7 +32,7 @@ static bool read_appointed(Lookup *lookup, const char *file, bool must_exist, Po
     int error = read_policy(lookup, file, policy, &likeness);
     if (!error)
         return true;
-    if (!must_exist && !file_exists(file))
+    if (!must_exist && (error == -ENOENT || !file_exists(file)))
         return false;
     *policy = (Policy){.file = string_copy(lookup->memory, file)};
     policy->error =
@@ -102,7 +102,7 @@ static bool read_nearby(Lookup *lookup, const char *file, Policy *policy)
 
 static Policy find_file(Lookup *lookup, const Environment *environment, const char *named)
 {
-    Arena *scratch = &lookup->scratch;
+    Arena *scratch = lookup->scratch;
     Policy policy = {0};
     if (named) {
         read_appointed(lookup, process_path(lookup->process, scratch, named), true, &policy);
@@ -124,7 +124,8 @@ static Policy find_file(Lookup *lookup, const Environment *environment, const ch
 
 Policy policy_find(Machine *machine, const Environment *environment, const char *named)
 {
-    Lookup lookup = {.memory = machine->memory, .process = machine->process};
+    Lookup lookup = {
+        .memory = machine->memory, .scratch = &machine->scratch, .process = machine->process};
     const char *word = process_variable(machine->process, "CUDAAUDIT_MODE");
     int mode = word ? mode_from_word(word) : -1;
     if (word && mode < 0)
@@ -136,7 +137,6 @@ Policy policy_find(Machine *machine, const Environment *environment, const char 
     if (mode != MODE_OFF)
         policy = find_file(&lookup, environment,
                            named ? named : process_variable(machine->process, "CUDAAUDIT_POLICY"));
-    arena_release(&lookup.scratch);
     policy.warnings = lookup.warnings;
     policy.mode_is_overridden = mode >= 0;
     policy.overriding_mode = mode >= 0 ? (Mode)mode : MODE_ENFORCE;

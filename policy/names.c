@@ -171,7 +171,8 @@ const char *library_wheel(Arena *arena, const Library *library, int major)
  */
 static size_t claim(const Library *library, const char *symbol)
 {
-    const char *rest = after_prefix(symbol, library->symbol_prefix);
+    const char *rest =
+        *symbol == *library->symbol_prefix ? after_prefix(symbol, library->symbol_prefix) : NULL;
     return rest && ((*rest >= 'A' && *rest <= 'Z') || *rest == '_') ? (size_t)(rest - symbol) : 0;
 }
 

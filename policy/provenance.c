@@ -29,7 +29,7 @@ static const char *site_of(Arena *arena, const Library *library, const char *dir
 
 static List wheels_that_list(Resolver *resolver, const Copy *copy, const char *directory)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     List owners = {0};
     List overwritten = {0};
     const char *site = site_of(scratch, copy->library, directory);
@@ -59,7 +59,7 @@ static List wheels_that_list(Resolver *resolver, const Copy *copy, const char *d
 
 static const char *conda_prefix_of(Resolver *resolver, const Copy *copy)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     const char *path = path_join(scratch, copy_real_directory(resolver, copy), "file");
     return site_around(scratch, path) ? NULL
                                       : conda_prefix_around(scratch, path_parent(scratch, path));
@@ -67,7 +67,7 @@ static const char *conda_prefix_of(Resolver *resolver, const Copy *copy)
 
 List copy_packages(Resolver *resolver, const Copy *copy)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     List owners = wheels_that_list(resolver, copy, copy_real_directory(resolver, copy));
     const char *name = copy->library->conda;
     const char *prefix = !owners.count && *name ? conda_prefix_of(resolver, copy) : NULL;
@@ -93,7 +93,7 @@ static const Package *sure_owner(Resolver *resolver, const Copy *copy)
 static Version version_from_name(Resolver *resolver, const Copy *copy)
 {
     const Library *library = copy->library;
-    LibraryName name = catalog_parse(path_follow(&resolver->scratch, copy->path));
+    LibraryName name = catalog_parse(path_follow(resolver->scratch, copy->path));
     bool tells = name.number.count > name.abi.count || library->traits & TRAIT_PER_MINOR;
     if (name.library != library || !tells || library->traits & TRAIT_ODD_FILE_VERSION)
         return NO_VERSION;
@@ -128,8 +128,7 @@ static int major_of_neighbours(Resolver *resolver, const Copy *copy)
     if (is_default_directory(directory) && !(copy->library->traits & TRAIT_TOOLKIT))
         return 0;
     int major = 0;
-    List runtimes =
-        machine_glob(&resolver->machine, &resolver->scratch, directory, "libcudart.so.");
+    List runtimes = machine_glob(&resolver->machine, resolver->scratch, directory, "libcudart.so.");
     FOR_EACH (const char, path, &runtimes) {
         int number = catalog_parse(path).abi.parts[0];
         if (major && number && number != major)
@@ -148,7 +147,7 @@ static int major_from_surroundings(Resolver *resolver, const Copy *copy)
     if (owner && (major = cuda_major_in_name(owner->name, '-')))
         return major;
     const char *prefix = conda_prefix_of(resolver, copy);
-    if (prefix && (major = conda_declared_major(&resolver->machine, &resolver->scratch, prefix)))
+    if (prefix && (major = conda_declared_major(&resolver->machine, resolver->scratch, prefix)))
         return major;
     return major_of_neighbours(resolver, copy);
 }

@@ -92,14 +92,14 @@ static const char *with_line(Resolver *resolver, const char *phrase, int line)
 {
     if (!line)
         return phrase;
-    return format(&resolver->scratch, "%s (%s:%d)", phrase,
+    return format(resolver->scratch, "%s (%s:%d)", phrase,
                   path_for_reader(resolver, resolver->policy.file), line);
 }
 
 const char *loss_text(Resolver *resolver, const Copy *copy)
 {
     Rules rules = policy_rules(&resolver->policy, copy->library);
-    Text text = {.arena = &resolver->scratch};
+    Text text = {.arena = resolver->scratch};
     text_add(&text, losses[copy->loss].phrase);
     if (copy->loss == LOSS_DEFECT || copy->loss == LOSS_LACKS_SYMBOL)
         text_add(&text, copy->loss_detail);
@@ -112,7 +112,7 @@ const char *loss_text(Resolver *resolver, const Copy *copy)
 
 const char *why_text(Resolver *resolver, const Library *library, const Verdict *verdict)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     if (verdict->why == WHY_BROKEN_POLICY)
         return resolver->policy.error;
     if (verdict->copy && verdict->copy->loss == LOSS_DEFECT)
@@ -126,13 +126,13 @@ const char *why_text(Resolver *resolver, const Library *library, const Verdict *
 
 const char *copy_version_text(Resolver *resolver, const Copy *copy)
 {
-    const char *text = version_text(&resolver->scratch, copy_version(resolver, copy, true));
+    const char *text = version_text(resolver->scratch, copy_version(resolver, copy, true));
     return text ? text : "?";
 }
 
 void copy_to_json(Resolver *resolver, const Copy *copy, Text *json)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     json_string(json, "library", library_name(scratch, copy->library, copy->path));
     json_string(json, "soname", copy_soname(scratch, copy));
     json_string(json, "version", version_text(scratch, copy_version(resolver, copy, true)));
@@ -153,7 +153,7 @@ static const char *action_name(const Verdict *verdict)
 void verdict_to_json(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode,
                      Text *json)
 {
-    Arena *scratch = &resolver->scratch;
+    Arena *scratch = resolver->scratch;
     const Library *library = catalog_parse(query->name).library;
     const Copy *original = verdict_original(verdict);
     json_string(json, "name", query->name);
@@ -176,7 +176,7 @@ const char *copy_soname(Arena *arena, const Copy *copy)
 
 const char *path_for_reader(Resolver *resolver, const char *path)
 {
-    path = path_plain(&resolver->scratch, path);
+    path = path_plain(resolver->scratch, path);
     const char *start = resolver->machine.process->start_directory;
     const char *inside = start && start[1] ? path_within(path, start) : NULL;
     return inside && *inside ? inside : path;

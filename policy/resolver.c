@@ -84,7 +84,7 @@ static int inspect_likely_major(Inspector *inspector)
 static List copies_in_roots(Resolver *resolver, const Library *library, const List *roots)
 {
     Requester nobody = {.path = "/"};
-    Query query = {.name = library_soname(&resolver->scratch, library, NO_VERSION),
+    Query query = {.name = library_soname(resolver->scratch, library, NO_VERSION),
                    .requester = &nobody};
     Survey survey;
     survey_start(&survey, resolver, &query);
@@ -163,7 +163,7 @@ Copy copy_as_loaded(const Copy *copy, const Query *query)
 
 List resolver_inventory(Resolver *resolver, const Library *library, const Requester *requester)
 {
-    Query query = {.name = library_soname(&resolver->scratch, library, NO_VERSION),
+    Query query = {.name = library_soname(resolver->scratch, library, NO_VERSION),
                    .requester = requester,
                    .thorough = true};
     Survey survey;
@@ -176,7 +176,7 @@ List resolver_inventory(Resolver *resolver, const Library *library, const Reques
 bool resolver_identify(Resolver *resolver, const char *path, LibraryName name, const Copy *expected,
                        Copy *copy)
 {
-    CopyFile *file = copy_file_at(resolver, path_absolute(&resolver->scratch, path));
+    CopyFile *file = copy_file_at(resolver, path_absolute(resolver->scratch, path));
     if (!file)
         return false;
     *copy = (Copy){.path = file->path,
@@ -194,7 +194,7 @@ bool resolver_identify(Resolver *resolver, const char *path, LibraryName name, c
         return true;
     }
     Requester nobody = {.path = "/"};
-    Query query = {.name = library_soname(&resolver->scratch, name.library, name.abi),
+    Query query = {.name = library_soname(resolver->scratch, name.library, name.abi),
                    .requester = &nobody,
                    .thorough = true};
     Survey survey;
@@ -217,8 +217,7 @@ Majors environment_majors(Resolver *resolver)
 {
     const Environment *environment = &resolver->environment;
     const char *prefix = environment->prefix ? environment->prefix : environment->active_prefix;
-    int declared =
-        prefix ? conda_declared_major(&resolver->machine, &resolver->scratch, prefix) : 0;
+    int declared = prefix ? conda_declared_major(&resolver->machine, resolver->scratch, prefix) : 0;
     if (declared)
         return (Majors){declared, 1};
 
@@ -234,7 +233,7 @@ Majors environment_majors(Resolver *resolver)
 void resolver_init(Resolver *resolver, Arena *memory, const Process *process,
                    const char *policy_file)
 {
-    *resolver = (Resolver){.jetson = machine_is_jetson()};
+    *resolver = (Resolver){.jetson = machine_is_jetson(), .scratch = &resolver->machine.scratch};
     machine_init(&resolver->machine, memory, process);
     resolver->environment = environment_find(&resolver->machine);
     resolver->policy = policy_find(&resolver->machine, &resolver->environment, policy_file);
@@ -251,5 +250,6 @@ void resolver_rest(Resolver *resolver)
         file->is_open = false;
     }
     resolver->open_files = (List){0};
-    arena_reset(&resolver->scratch);
+    resolver->looked_at = (Map){0};
+    machine_rest(&resolver->machine);
 }

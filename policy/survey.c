@@ -16,11 +16,11 @@ void survey_start(Survey *survey, Resolver *resolver, const Query *query)
     const Copy *asker = query->requester_copy;
     *survey = (Survey){
         .resolver = resolver,
-        .scratch = &resolver->scratch,
+        .scratch = resolver->scratch,
         .query = query,
         .library = name.library,
-        .stem = library_name(&resolver->scratch, name.library, query->name),
-        .requesters_site = site_around(&resolver->scratch, query->requester->path),
+        .stem = library_name(resolver->scratch, name.library, query->name),
+        .requesters_site = site_around(resolver->scratch, query->requester->path),
     };
     survey->situation = (Situation){
         .request =
@@ -43,8 +43,8 @@ void survey_start(Survey *survey, Resolver *resolver, const Query *query)
 
 static bool any_root_holds(Survey *survey, const List *roots, const char *real_directory)
 {
-    FOR_EACH (Root, root, roots)
-        if (root_holds(root, survey->resolver->machine.memory, real_directory))
+    FOR_EACH (const Root, root, roots)
+        if (root_holds(&survey->resolver->machine, root, real_directory))
             return true;
     return false;
 }
@@ -59,7 +59,7 @@ static bool is_bundled(Survey *survey, const Copy *copy, const char *real_direct
         return false;
     List toolkits = machine_toolkits(&survey->resolver->machine, survey->scratch);
     FOR_EACH (const char, toolkit, &toolkits)
-        if (path_within(real_directory, path_real(survey->scratch, toolkit)))
+        if (path_within(real_directory, machine_real_path(&survey->resolver->machine, toolkit)))
             return false;
     return true;
 }
@@ -72,7 +72,7 @@ Origin survey_origin(Survey *survey, const Copy *copy)
     const char *directory = copy_real_directory(resolver, copy);
     const char *site = survey->requesters_site;
     if (any_root_holds(survey, &resolver->environment.roots, directory) ||
-        (site && path_within(directory, path_real(survey->scratch, site))))
+        (site && path_within(directory, machine_real_path(&resolver->machine, site))))
         return ORIGIN_ENV;
     if (is_bundled(survey, copy, directory))
         return ORIGIN_BUNDLE;
@@ -149,12 +149,15 @@ static List add_directory(Survey *survey, const char *directory, Via via)
     if (!survey->soname) {
         const char *start = format(scratch, "lib%s.so", survey->stem);
         List paths = directory ? machine_glob(&survey->resolver->machine, scratch, directory, start)
-                               : loader_cache_find(scratch, start);
+                               : loader_cache_find(&survey->resolver->machine, start);
         return add_matching(survey, &paths, via);
     }
     List found = {0};
     SearchStep step = {.directory = directory};
-    list_add(scratch, &found, add_copy(survey, search_path(scratch, &step, survey->soname), via));
+    list_add(scratch, &found,
+             add_copy(survey,
+                      search_path(&survey->resolver->machine, scratch, &step, survey->soname),
+                      via));
     return found;
 }
 
@@ -298,7 +301,8 @@ static void gather_loaders_choice(Survey *survey)
         bool is_run_path = step->via == VIA_RPATH || step->via == VIA_RUNPATH;
         if (choice && (!is_run_path || (choice->on_run_path && choice->origin == ORIGIN_ENV)))
             continue;
-        const char *path = search_path(survey->scratch, step, survey->query->name);
+        const char *path =
+            search_path(&survey->resolver->machine, survey->scratch, step, survey->query->name);
         Copy *copy = add_copy(survey, path, step->via);
         if (!copy)
             continue;

@@ -21,7 +21,7 @@ static Rivals find_rivals(Checkup *checkup)
         if (!need->comes_later)
             add_as_loaded(checkup->arena, &rivals.originals, need->original, &need->query);
         add_as_loaded(checkup->arena, &rivals.answers, need->answer, &need->query);
-        if (need->original && need->original->on_run_path && !need->starts_in_catalog)
+        if (need->original && need->original->on_run_path && need->works_bare)
             add_as_loaded(checkup->arena, &rivals.reached, need->original, &need->query);
     }
     return rivals;

@@ -11,6 +11,7 @@ typedef struct {
     Arena *arena;
     Resolver *resolver;
     Map objects; /* by path, opened once */
+    size_t files;
     List others;
     Map noted;
     List needs;
@@ -29,14 +30,20 @@ typedef struct {
 
 static const Object *object_at_path(Stage *stage, const char *path)
 {
-    Object *object = map_get(&stage->objects, path);
-    if (object || !file_exists(path) || !(object = ARENA_NEW(stage->arena, Object)))
-        return object && object->segments ? object : NULL;
-    object_open(object, path);
-    map_put(stage->arena, &stage->objects, path, object);
+    static const Object nothing;
+    const Object *known = map_get(&stage->objects, path);
+    if (known)
+        return known == &nothing ? NULL : known;
+    Object opened;
+    Object *object = object_open(&opened, path) ? NULL : ARENA_NEW(stage->arena, Object);
+    map_put(stage->arena, &stage->objects, path, object ? object : &nothing);
+    if (!object)
+        return NULL;
+    *object = opened;
+    stage->files++;
     if (!catalog_parse(path).library)
         list_add(stage->arena, &stage->others, object);
-    return object->segments ? object : NULL;
+    return object;
 }
 
 static bool enqueue(Stage *stage, Load *load, const char *path, const Requester *parent)
@@ -53,7 +60,9 @@ static bool enqueue(Stage *stage, Load *load, const char *path, const Requester 
     return true;
 }
 
-static void load_other(Stage *stage, Load *load, const Requester *requester, const char *name)
+/* The requester's search order is worked out at its first use. */
+static void load_other(Stage *stage, Load *load, const Requester *requester, List *steps,
+                       const char *name)
 {
     Machine *machine = &stage->resolver->machine;
     if (strchr(name, '/')) {
@@ -61,9 +70,10 @@ static void load_other(Stage *stage, Load *load, const Requester *requester, con
             !enqueue(stage, load, search_expand(machine, stage->arena, requester, name), requester);
         return;
     }
-    List steps = search_order(machine, stage->arena, requester);
-    FOR_EACH (const SearchStep, step, &steps)
-        if (enqueue(stage, load, search_path(stage->arena, step, name), requester))
+    if (!steps->count)
+        *steps = search_order(machine, stage->arena, requester);
+    FOR_EACH (const SearchStep, step, steps)
+        if (enqueue(stage, load, search_path(machine, stage->arena, step, name), requester))
             return;
     load->incomplete = true;
 }
@@ -136,12 +146,13 @@ static void follow(Stage *stage, Load *load)
 {
     for (size_t i = 0; i < load->queue.count; i++) {
         const Requester *requester = load->queue.items[i];
+        List steps = {0};
         size_t cursor = 0;
         for (const char *name; (name = object_next_needed(&requester->object, &cursor));) {
             if (catalog_parse(name).library)
                 load_library(stage, load, requester, name, AS_NEEDED);
             else if (map_add_new(stage->arena, &load->names, name))
-                load_other(stage, load, requester, name);
+                load_other(stage, load, requester, &steps, name);
         }
         /* cuDNN's front library opens its parts itself, and aborts without the first. */
         const Copy *copy = copy_of(load, requester);
@@ -157,14 +168,17 @@ static void follow(Stage *stage, Load *load)
 static void note_needs(Stage *stage, const Load *load)
 {
     Arena *arena = stage->arena;
+    bool works_bare = !load->starts_in_catalog;
+    FOR_EACH (const Need, need, &load->needs)
+        works_bare &= need->original || need->library->traits & TRAIT_DRIVER;
     FOR_EACH (Need, need, &load->needs) {
         need->comes_later = load->incomplete;
-        need->starts_in_catalog = load->starts_in_catalog;
+        need->works_bare = works_bare;
         const char *key =
             format(arena, "%s\n%s\n%s\n%s\n%d%d", path_tidy(arena, need->query.requester->path),
                    need->query.name, need->original ? path_tidy(arena, need->original->path) : "",
                    need->answer ? path_tidy(arena, need->answer->path) : "", need->comes_later,
-                   need->starts_in_catalog);
+                   need->works_bare);
         if (map_add_new(arena, &stage->noted, key))
             list_add(arena, &stage->needs, need);
     }
@@ -257,7 +271,7 @@ Rehearsal rehearse(Target *target, const Scan *scan)
     }
     show_progress(NULL, 0);
     return (Rehearsal){stage.needs, stage.others,
-                       target->file ? stage.objects.count : scan->binaries.count};
+                       target->file ? stage.files : scan->binaries.count};
 }
 
 bool rehearsal_defines(const Rehearsal *rehearsal, const char *symbol)

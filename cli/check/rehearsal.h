@@ -15,7 +15,8 @@ typedef struct {
     /* The load would fail by itself for want of some other library, so the file is meant to come
      * after its framework, which has loaded CUDA by then. */
     bool comes_later;
-    bool starts_in_catalog; /* from one of NVIDIA's libraries that no file needs */
+    /* The load starts outside NVIDIA's libraries, and finds them all without the module. */
+    bool works_bare;
 } Need;
 
 typedef struct {

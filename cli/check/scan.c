@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "../output.h"
 #include "path.h"
 
 typedef struct {
     Arena *arena;
+    Listings *listings;
     Scan scan;
     Map visited; /* directories, since sites lie inside prefixes */
 } Scanner;
@@ -46,20 +48,20 @@ static void read_file(Scanner *scanner, const char *path)
 }
 
 /* Opening every source and data file would take most of the time. */
-static bool may_be_elf(const char *directory, const char *name)
+static bool may_be_elf(Arena *arena, const char *directory, const char *name)
 {
-    const char *suffix = strstr(name, ".so");
-    while (suffix && suffix[3] && suffix[3] != '.')
-        suffix = strstr(suffix + 1, ".so");
-    return suffix || !strchr(name, '.') || ends_with(name, ".node") || ends_with(name, ".bin") ||
-           equal(path_base(directory), "bin");
+    const char *last_dot = strrchr(name, '.');
+    if (last_dot && (equal(last_dot, ".so") || equal(last_dot, ".node") ||
+                     (is_digit(last_dot[1]) && strstr(name, ".so."))))
+        return true;
+    bool may_be_program = !last_dot || is_digit(last_dot[1]) || equal(last_dot, ".bin");
+    return may_be_program && access(path_join(arena, directory, name), X_OK) == 0;
 }
 
 static bool holds_no_code(const char *name)
 {
-    return equal(name, ".") || equal(name, "..") || equal(name, "__pycache__") ||
-           equal(name, ".git") || equal(name, "include") || equal(name, "stubs") ||
-           ends_with(name, ".dist-info");
+    return equal(name, "__pycache__") || equal(name, ".git") || equal(name, "include") ||
+           equal(name, "stubs") || ends_with(name, ".dist-info");
 }
 
 /* Links to directories are not followed, so there is no cycle. Those to files are, in a site only:
@@ -71,23 +73,22 @@ static void walk(Scanner *scanner, const char *root, bool follow_file_links)
     list_add(arena, &directories, root);
     for (size_t i = 0; i < directories.count; i++) {
         const char *directory = directories.items[i];
-        DIR *stream = map_get(&scanner->visited, directory) ? NULL : opendir(directory);
-        if (!stream)
+        if (map_get(&scanner->visited, directory))
             continue;
         map_put(arena, &scanner->visited, directory, directory);
-        for (const struct dirent *entry; (entry = readdir(stream));) {
-            const char *name = entry->d_name;
+        const Listing *listing = directory_list(scanner->listings, directory);
+        const char *types = listing->types.data;
+        for (const char *name = NULL; !arena_exhausted() && (name = listing_next(listing, name));) {
             struct stat status;
-            unsigned type = entry->d_type;
+            unsigned type = (unsigned char)*types++;
             if (type == DT_UNKNOWN && lstat(path_join(arena, directory, name), &status) == 0)
                 type = IFTODT(status.st_mode);
             if (type == DT_DIR && !holds_no_code(name))
                 list_add(arena, &directories, path_join(arena, directory, name));
             else if ((type == DT_REG || (type == DT_LNK && follow_file_links)) &&
-                     may_be_elf(directory, name))
+                     may_be_elf(arena, directory, name))
                 read_file(scanner, path_join(arena, directory, name));
         }
-        closedir(stream);
     }
 }
 
@@ -130,7 +131,7 @@ static void spread_cuda_use(Scanner *scanner)
 
 Scan scan_target(Target *target)
 {
-    Scanner scanner = {.arena = target->arena};
+    Scanner scanner = {.arena = target->arena, .listings = &target->resolver.machine.listings};
     if (target->file) {
         read_file(&scanner, target->file);
         /* Its dependencies are yet to be read. */
