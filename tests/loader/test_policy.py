@@ -256,3 +256,12 @@ def test_policy_saved_on_windows(scene, two, encoding):
     bare, audited = scene.both(venv.python, OPEN)
 
     assert (bare.loaded("cudart"), audited.loaded("cudart")) == ([system], [site])
+
+
+def test_written_prefer_overrides_ld_preload(scene, two):
+    venv, wheel, system = two
+    scene.policy("prefer: env")
+
+    bare, audited = scene.both(venv.python, LD_PRELOAD=system)
+
+    assert (bare.loaded("cudart"), audited.loaded("cudart")) == ([system], [wheel])
