@@ -38,18 +38,28 @@ List document_lines(Arena *arena, const Text *content)
     return string_split(arena, narrow.data, "\n");
 }
 
-static bool is_indented_with_tab(Reader *reader, Position *at)
+/* What typing or pasting has done to the line where the parser stopped, or to the one before. */
+static const char *find_slip(Reader *reader, Position *at)
 {
     List lines = document_lines(reader->arena, reader->content);
-    if ((size_t)at->line > lines.count)
-        return false;
-    const char *line = lines.items[at->line - 1];
-    const char *first = line;
-    while (*first == ' ' || *first == '-')
-        first++;
-    if (*first == '\t')
-        at->column = (int)(first - line) + 1;
-    return *first == '\t';
+    for (int number = at->line; number > 0 && number >= at->line - 1; number--) {
+        const char *line = (size_t)number <= lines.count ? lines.items[number - 1] : "";
+        const char *place = line;
+        while (*place == ' ' || *place == '-')
+            place++;
+        const char *slip = NULL;
+        if (*place == '\t')
+            slip = "a tab is used for indentation; YAML allows only spaces";
+        else if (after_prefix(place, "```"))
+            slip = "a Markdown fence has been pasted in; delete this line";
+        else if ((place = strstr(line, "\xc2\xa0")))
+            slip = "this is a no-break space; type a plain one";
+        if (slip) {
+            *at = (Position){number, (int)(place - line) + 1};
+            return slip;
+        }
+    }
+    return NULL;
 }
 
 static void fail_as_parser_did(Reader *reader)
@@ -57,14 +67,15 @@ static void fail_as_parser_did(Reader *reader)
     const yaml_parser_t *parser = &reader->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
     Position at = position_of(parser->problem_mark);
+    const char *slip;
     if (parser->error == YAML_READER_ERROR) {
         at = (Position){1, 1};
         for (size_t i = 0; i < parser->problem_offset && i < reader->content->length; i++)
             at = reader->content->data[i] == '\n' ? (Position){at.line + 1, 1}
                                                   : (Position){at.line, at.column + 1};
         fail(reader, at, format(reader->arena, "%s; save the file as UTF-8 text", problem));
-    } else if (is_indented_with_tab(reader, &at)) {
-        fail(reader, at, "a tab is used for indentation; YAML allows only spaces");
+    } else if ((slip = find_slip(reader, &at))) {
+        fail(reader, at, slip);
     } else if (parser->context) {
         fail(reader, at, format(reader->arena, "%s, %s", problem, parser->context));
     } else {

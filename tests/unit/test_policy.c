@@ -166,6 +166,8 @@ TEST(mistakes_are_named_with_their_place)
         {"require:\n\tmajor: 12", "2:1: a tab is used for indentation; YAML allows only spaces"},
         {"prefer: env\n---\nmode: off",
          "2:1: a second YAML document starts here; a policy is one document"},
+        {"```yaml\nprefer: env\n```", "1:1: a Markdown fence has been pasted in; delete this line"},
+        {"prefer:\302\240env\nmode: off", "1:8: this is a no-break space; type a plain one"},
         {"prefer: *site", "1:9: no anchor &site comes before this alias"},
         {"prefer: &a [*a]", "1:13: no anchor &a comes before this alias"},
         {"prefer: \"/a\\0b\"", "1:9: a value holds a NUL character"},

@@ -1,0 +1,31 @@
+"""The command, built for the target's glibc, knows whether the module steps aside there."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from harm.kit import loader_is_old
+from support.toolchain import BUILD, CC, LAUNCHER, LDFLAGS, MODULE, ROOT
+
+
+@pytest.mark.skipif(bool(LAUNCHER), reason="it is linked with this machine's libyaml")
+def test_check_run_and_enable_report_an_old_loader(scene):
+    command = scene.directory("bin").path / "cudaaudit"
+    shutil.copy(MODULE, command.parent)
+    yaml = subprocess.check_output(["cc", "-print-file-name=libyaml.a"], text=True).strip()
+    flags = ["-D_GNU_SOURCE", '-DCUDAAUDIT_VERSION=""', '-DBIN_TO_LIB=""', f"-I{ROOT}/include"]
+    inputs = [*(ROOT / "cli").rglob("*.c"), BUILD / "libcore.a", yaml]
+    subprocess.run(
+        [*CC, *flags, "-idirafter/usr/include", *inputs, *LDFLAGS, "-o", command], check=True
+    )
+    conda = scene.conda()
+
+    def kinds(bind_now):
+        run = scene.execute(command, "check", "--json", conda.path, LD_BIND_NOW=bind_now)
+        return [finding["kind"] for finding in json.loads(run.stdout)["findings"]]
+
+    assert (kinds(None), kinds(1)) == (["old_glibc"] * loader_is_old(), [])
+    for arguments in (["run", conda.python], ["enable", conda.path]):
+        run = scene.execute(command, *arguments, LD_BIND_NOW=None)
+        assert (run.status, "steps aside" in run.stderr) == (0, loader_is_old())
