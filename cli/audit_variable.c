@@ -45,7 +45,8 @@ const char *audit_variable_with(Arena *arena, const char *value, const char *mod
     List entries = string_split(arena, value, ":");
     FOR_EACH (const char, entry, &entries)
         if (*entry && !is_module_entry(entry))
-            text_format(&text, "%s:", entry);
-    text_add(&text, module);
+            text_format(&text, "%s%s", text.length ? ":" : "", entry);
+    if (module)
+        text_format(&text, "%s%s", text.length ? ":" : "", module);
     return text_string(&text);
 }

@@ -21,10 +21,8 @@ static void settle_hint(Checkup *checkup, Finding *finding)
 {
     Arena *arena = checkup->arena;
     const char *turn_on = "eval \"$(cudaaudit env)\"";
-    if (finding->newest_cures && checkup->resolver->policy.file)
-        finding->advice.hint =
-            format(arena, "put 'prefer: newest' in %s", checkup->resolver->policy.file);
-    else if (finding->newest_cures)
+    /* `init` overwrites nothing, and a policy that is in force is for its owner to change. */
+    if (finding->newest_cures && !checkup->resolver->policy.file && !file_exists("policy.yaml"))
         finding->advice.hint = format(
             arena, "cudaaudit init %s && %s",
             shell_word(arena, path_for_reader(checkup->resolver, checkup->target->path)), turn_on);

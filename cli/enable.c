@@ -32,6 +32,14 @@ static int set_hooks(const Arguments *arguments, bool on)
         printf("Already %s in %s\n", on ? "enabled" : "disabled", name);
     else
         printf("%s in %s, from its next activation\n", on ? "Enabled" : "Disabled", name);
+    /* The hook that would have put it back on deactivation has just gone. */
+    const char *now = getenv("LD_AUDIT");
+    const char *others = audit_variable_with(arena, now, NULL);
+    if (!on && changed && now && !equal(now, others))
+        printf("To turn it off in this shell: %s\n",
+               *others ? format(arena, "export LD_AUDIT=%s",
+                                printable(arena, shell_word(arena, others)))
+                       : "unset LD_AUDIT");
     return EXIT_SUCCESS;
 }
 

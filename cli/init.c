@@ -32,10 +32,9 @@ static void take_copy(Checkup *checkup, Proposal *proposal, const Copy *copy)
     int major = copy_major(checkup->resolver, copy);
     proposal->two_majors |= major && proposal->major && major != proposal->major;
     proposal->major = major ? major : proposal->major;
-    if (copy->origin == ORIGIN_SYSTEM)
+    proposal->has_own |= copy->origin != ORIGIN_SYSTEM;
+    if (copy->origin == ORIGIN_SYSTEM && !proposal->system_only)
         proposal->system_only = copy->library;
-    else
-        proposal->has_own = true;
     if (!(copy->library->traits & TRAIT_CUDA_VERSION))
         return;
     Version version = version_cut(copy_version(checkup->resolver, copy, false), 2);
@@ -62,9 +61,8 @@ static Proposal propose(Checkup *checkup)
     /* No file shows what a program opens with dlopen, so whatever only the system has may be it. */
     FOR_EACH (const Copy, copy, &unused) {
         int major = copy_major(checkup->resolver, copy);
-        if (!proposal.system_only && copy->via != VIA_TOOLKIT &&
-            (!major || major == proposal.major))
-            proposal.system_only = copy->library;
+        if (proposal.major && copy->via != VIA_TOOLKIT && (!major || major == proposal.major))
+            take_copy(checkup, &proposal, copy);
     }
     return proposal;
 }

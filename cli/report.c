@@ -35,11 +35,14 @@ static int by_rank(const void *a, const void *b)
     return order ? order : left->pid - right->pid;
 }
 
-/* The usual stack is the most common; in a tie, the one that takes less from the system. */
+/* The usual stack is the most common that is not empty; in a tie, the one that takes less from the
+ * system. */
 static int by_usualness(const void *a, const void *b)
 {
     const Stack *left = *(Stack *const *)a;
     const Stack *right = *(Stack *const *)b;
+    if (!left->libraries.count != !right->libraries.count)
+        return left->libraries.count ? -1 : 1;
     if (left->processes.count != right->processes.count)
         return left->processes.count > right->processes.count ? -1 : 1;
     if (left->from_system != right->from_system)
@@ -54,7 +57,7 @@ static List group_processes(Traces *traces)
     List stacks = {0};
     sort(&traces->processes, by_rank);
     FOR_EACH (TracedProcess, process, &traces->processes) {
-        if (!process->libraries.count)
+        if (!process->libraries.count && process->rank < 0)
             continue;
         sort(&process->libraries, by_key);
         Text key = {.arena = arena};

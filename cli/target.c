@@ -129,7 +129,12 @@ static const char *program_for(Target *target, const char *given)
     path = ends_with(given, "..") ? path_real(arena, given) : path;
     if (is_prefix(arena, path))
         return python_in(arena, path);
+    /* A project's own venv, activated or not. */
+    const char *const names[] = {".venv", "venv"};
     target->directory = path;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_prefix(arena, path_join(arena, path, names[i])))
+            return python_in(arena, path_join(arena, path, names[i]));
     return program_around(arena, path_join(arena, path, "file"));
 }
 

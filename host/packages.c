@@ -102,3 +102,19 @@ int cuda_major_in_name(const char *name, char separator)
     }
     return major;
 }
+
+const char *package_requirement(Arena *arena, const Package *package, const char *name)
+{
+    Text metadata = {.arena = arena};
+    file_read(path_join(arena, package->metadata, "METADATA"), 65536, &metadata);
+    const char *start = format(arena, "\nRequires-Dist: %s", name);
+    for (const char *at = text_string(&metadata); (at = strstr(at, start));) {
+        at += strlen(start);
+        const char *end = at;
+        while (*end && *end != '\n' && *end != ';')
+            end++;
+        if (strchr(" =<>~!([;\r\n", *at))
+            return string_slice(arena, at, (size_t)(end - at));
+    }
+    return NULL;
+}

@@ -32,8 +32,13 @@ void verdict_to_json(Resolver *resolver, const Query *query, const Verdict *verd
 /* With no "..", and relative to the directory where the process started if it lies there. */
 const char *path_for_reader(Resolver *resolver, const char *path);
 
-/* A command that installs or upgrades a library in this environment, or NULL. */
-const char *install_command(Resolver *resolver, const Library *library, int major, bool upgrade);
+/* Commands for this environment. The first two give NULL where no package is known. The major may
+ * be 0, and `too_old` NULL. */
+const char *install_command(Resolver *resolver, const Library *library, Version abi, int major,
+                            const Copy *too_old);
+const char *upgrade_command(Resolver *resolver, const Copy *too_old);
+const char *reinstall_command(Resolver *resolver, const Package *package);
+const char *edit_policy_command(Resolver *resolver, int line);
 
 /* The start of a command that runs pip's `install` or `uninstall` on this environment. */
 const char *pip_command(Resolver *resolver, const char *verb);

@@ -6,44 +6,6 @@
 #include "path.h"
 #include "symbols.h"
 
-const char *pip_command(Resolver *resolver, const char *verb)
-{
-    Arena *scratch = resolver->scratch;
-    const Environment *environment = &resolver->environment;
-    const char *prefix = environment->prefix ? environment->prefix : environment->active_prefix;
-    if (!prefix)
-        return format(scratch, "pip %s", verb);
-    const char *python = path_join(scratch, prefix, "bin/python");
-    const char *start = resolver->machine.process->start_directory;
-    const char *inside = start && start[1] ? path_within(python, start) : NULL;
-    python = shell_word(scratch, inside ? inside : python);
-    /* uv makes its environments without pip. */
-    if (is_venv(scratch, prefix) && !file_exists(path_join(scratch, prefix, "bin/pip")))
-        return format(scratch, "uv pip %s --python %s", verb, python);
-    return format(scratch, "%s -m pip %s", python, verb);
-}
-
-const char *install_command(Resolver *resolver, const Library *library, int major, bool upgrade)
-{
-    Arena *scratch = resolver->scratch;
-    const Environment *environment = &resolver->environment;
-    int declared = environment->is_conda
-                       ? conda_declared_major(&resolver->machine, scratch, environment->prefix)
-                       : 0;
-    if (declared && library->conda[0] && (!major || major == declared))
-        return format(scratch, "conda %s -p %s -c conda-forge %s", upgrade ? "update" : "install",
-                      shell_word(scratch, environment->prefix), library->conda);
-    if (!major) {
-        Majors majors = environment_majors(resolver);
-        major = majors.count ? majors.first : FIRST_MAJOR + KNOWN_MAJORS - 1;
-    }
-    const char *wheel = library_wheel(scratch, library, major);
-    if (!wheel)
-        return NULL;
-    return format(scratch, "%s %s%s", pip_command(resolver, "install"), upgrade ? "-U " : "",
-                  wheel);
-}
-
 void advice_add(Resolver *resolver, Advice *advice, const char *label, const Copy *copy,
                 const char *note)
 {
@@ -110,19 +72,6 @@ static int wanted_major(const LibraryName *name, const Requester *requester)
     return major ? major : object_major(&requester->object);
 }
 
-/* Where one package name covers several sonames, the hint must pin the one that is needed. */
-static const char *install_soname(Resolver *resolver, const LibraryName *name, int major)
-{
-    const char *command = install_command(resolver, name->library, major, false);
-    bool pin = !(name->library->traits & TRAIT_TOOLKIT) && name->abi.parts[0] > 0 &&
-               name->library->family[0];
-    if (!command || !pin)
-        return command;
-    const char *package = strrchr(command, ' ') + 1;
-    return format(resolver->scratch, "%.*s'%s==%d.*'", (int)(package - command), command, package,
-                  name->abi.parts[0]);
-}
-
 Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdict)
 {
     Arena *scratch = resolver->scratch;
@@ -130,29 +79,32 @@ Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdi
     const char *needs =
         format(scratch, "%s needs %s", path_base(query->requester->path), query->name);
     Advice advice = {0};
-    bool seen_any = false;
+    const Copy *unfit = NULL;
+    bool has_own = false;
     FOR_EACH (const Copy, copy, &verdict->copies) {
-        seen_any |= copy->loss != LOSS_OTHER_SONAME;
+        unfit = unfit || copy->loss == LOSS_OTHER_SONAME ? unfit : copy;
+        has_own |= copy->origin != ORIGIN_SYSTEM && copy->loss != LOSS_OTHER_SONAME;
         if (copy->loaded)
             advice_add(resolver, &advice, "loaded", copy, how_it_came(resolver, copy));
         else
             advice_add(resolver, &advice, "found", copy, loss_text(resolver, copy));
     }
-    const char *install = install_soname(resolver, &name, wanted_major(&name, query->requester));
+    const char *install = install_command(resolver, name.library, name.abi,
+                                          wanted_major(&name, query->requester), NULL);
     if (verdict->refused) {
         advice.headline = format(scratch, "%s, which is refused: %s", needs,
                                  why_text(resolver, name.library, verdict));
-        advice.hint = verdict->why == WHY_BROKEN_POLICY ? "mend the policy"
-                      : verdict->why == WHY_DUPLICATE   ? "make 'duplicates' 'warn' to load both"
-                      : verdict->why == WHY_RULED_OUT && verdict->culprit->loss != LOSS_FORBIDDEN
-                          ? "change 'require', or use a build that meets it"
-                          : install;
+        /* Installing helps only where the environment has no copy, and may have one. */
+        Rules rules = policy_rules(&resolver->policy, name.library);
+        const Copy *culprit = verdict->culprit;
+        bool installs = verdict->why == WHY_OTHER_RELEASE ||
+                        (culprit && culprit->loss == LOSS_FORBIDDEN && !has_own);
+        advice.hint = installs ? install : edit_policy_command(resolver, why_line(&rules, verdict));
         return advice;
     }
-    if (seen_any) {
+    if (unfit) {
         advice.headline = format(scratch, "%s, and no copy in reach can serve it", needs);
-        advice.hint =
-            install_command(resolver, name.library, wanted_major(&name, query->requester), true);
+        advice.hint = unfit->loss == LOSS_LACKS_SYMBOL ? upgrade_command(resolver, unfit) : install;
         return advice;
     }
 
@@ -196,11 +148,14 @@ Advice advise_symbol(Resolver *resolver, const Requester *requester, const char 
 
     if (would_do && loaded->via == VIA_PRELOAD)
         advice.hint = "take the first out of LD_PRELOAD";
+    else if (would_do && verdict.copy->on_run_path && verdict.copy->origin != ORIGIN_ENV)
+        advice.hint = format(
+            scratch, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
+            shell_word(scratch, path_parent(scratch, path_plain(scratch, verdict.copy->path))));
     else if (would_do)
         advice.hint = "put 'prefer: newest' in a policy.yaml";
     else
-        advice.hint =
-            install_command(resolver, loaded->library, copy_major(resolver, loaded), true);
+        advice.hint = upgrade_command(resolver, loaded);
     return advice;
 }
 

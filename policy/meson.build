@@ -14,6 +14,7 @@ policy_sources = files(
     'parse.c',
     'provenance.c',
     'reasons.c',
+    'remedies.c',
     'resolver.c',
     'rules.c',
     'survey.c',

@@ -28,7 +28,8 @@ static void check_flaw(Checkup *checkup, const Verdict *verdict)
                      "the forward-compatibility driver is older than the kernel's %s",
                      version_text(checkup->arena, kernel));
     advice_add(resolver, &finding->advice, "loads", original,
-               format(checkup->arena, "by %s", via_text(original->via)));
+               format(checkup->arena, "by %s%s", via_text(original->via),
+                      verdict_changes(verdict) ? "" : "; with no real driver here, it stays"));
     if (verdict_changes(verdict))
         advice_add(resolver, &finding->advice, "real", verdict->copy, NULL);
     /* An image is built where there is no driver, and run where there is one. */

@@ -30,6 +30,32 @@ static void check_shadow(Checkup *checkup, const Copy *own)
                    verdict.copy == shadow ? "; the module makes this newer one the only one" : ""));
 }
 
+/* Frameworks open their wheels by path, whatever is loaded already. */
+static void check_preload(Checkup *checkup, const Copy *own)
+{
+    Resolver *resolver = checkup->resolver;
+    Query query = {.name = own->path,
+                   .requester = &checkup->target->program,
+                   .loaded = checkup->rehearsal.preloaded};
+    Verdict verdict = query.loaded.count && !(own->library->traits & TRAIT_PICKED)
+                          ? resolve(resolver, &query)
+                          : (Verdict){0};
+    const Copy *first =
+        verdict.copy && !verdict.copy->loaded ? duplicated_by(&query.loaded, verdict.copy) : NULL;
+    if (!first || !version_equal(first->abi, own->abi) ||
+        finding_get(checkup, "too_old", copy_real_path(resolver, first)))
+        return;
+    Finding *finding = finding_new(checkup, "two_copies", first->path, own->library);
+    if (!finding)
+        return;
+    finding->advice.headline =
+        format(checkup->arena, "LD_PRELOAD brings an older %s than the environment's",
+               copy_soname(checkup->arena, own));
+    advice_add(resolver, &finding->advice, "preloaded", first, NULL);
+    advice_add(resolver, &finding->advice, "own", own, NULL);
+    finding->advice.hint = hint_without(checkup, "LD_PRELOAD", first->path);
+}
+
 static void check_owners(Checkup *checkup, const Copy *copy)
 {
     Resolver *resolver = checkup->resolver;
@@ -76,10 +102,7 @@ static void check_damage(Checkup *checkup, const Copy *copy, const char *defect)
     advice_add(resolver, &finding->advice, "file", copy, NULL);
     const Package *owner = target_owner(checkup->target, copy->path);
     finding->advice.hint =
-        owner ? format(checkup->arena, "%s --force-reinstall --no-deps %s==%s",
-                       pip_command(resolver, "install"), shell_word(checkup->arena, owner->name),
-                       shell_word(checkup->arena, owner->version_text))
-              : install_command(resolver, copy->library, copy_major(resolver, copy), true);
+        owner ? reinstall_command(resolver, owner) : upgrade_command(resolver, copy);
 }
 
 static void check_vendored_driver(Checkup *checkup, const Copy *copy)
@@ -147,6 +170,7 @@ void check_files(Checkup *checkup)
         } else if (copy->abi.count) {
             check_owners(checkup, copy);
             check_shadow(checkup, copy);
+            check_preload(checkup, copy);
             check_other_major(checkup, copy);
         }
     }

@@ -49,6 +49,14 @@ const char *hint_without(Checkup *checkup, const char *variable, const char *pat
                        : format(arena, "unset %s", variable);
 }
 
+const char *hint_to_enforce(Checkup *checkup)
+{
+    const Policy *policy = &checkup->resolver->policy;
+    return policy->mode_is_overridden
+               ? "unset CUDAAUDIT_MODE"
+               : edit_policy_command(checkup->resolver, policy->general.written[KEY_MODE].line);
+}
+
 Verdict ask_as_program(Checkup *checkup, const char *name)
 {
     return resolve(checkup->resolver,

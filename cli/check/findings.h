@@ -38,6 +38,8 @@ const char *name_requester(Checkup *checkup, const char *path);
 /* "export NAME=..." without one entry, or "unset NAME". */
 const char *hint_without(Checkup *checkup, const char *variable, const char *path);
 
+const char *hint_to_enforce(Checkup *checkup);
+
 /* What a dlopen from the program would be given. */
 Verdict ask_as_program(Checkup *checkup, const char *name);
 bool is_enforced(Checkup *checkup, const Library *library);

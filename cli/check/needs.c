@@ -50,6 +50,30 @@ static const Copy *find_too_old(Checkup *checkup, const Need *need, const List *
     return NULL;
 }
 
+/* Whether an earlier requester could be given the copy that this one is. */
+static bool is_in_reach_of_all(Checkup *checkup, const Need *need)
+{
+    List copies = resolver_inventory(checkup->resolver, need->library, &checkup->target->program);
+    return copy_with_file(&copies, need->answer) != NULL;
+}
+
+/* Upgrading is still the cure, but the user should know what it goes against. */
+static void name_pin(Checkup *checkup, Finding *finding, const Copy *old)
+{
+    const Package *owner = target_owner(checkup->target, old->path);
+    if (!owner)
+        return;
+    List packages = packages_in(&checkup->resolver->machine, checkup->arena,
+                                path_parent(checkup->arena, owner->metadata), "");
+    FOR_EACH (const Package, package, &packages) {
+        const char *requirement = package_requirement(checkup->arena, package, owner->name);
+        if (requirement && strstr(requirement, "=="))
+            finding->advice.headline =
+                format(checkup->arena, "%s; %s %s pins that version", finding->advice.headline,
+                       package->name, package->version_text);
+    }
+}
+
 static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
 {
     Resolver *resolver = checkup->resolver;
@@ -71,11 +95,41 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
         return;
     ((Evidence *)finding->advice.evidence.items[0])->label = "may load";
     finding->fixed = !stays;
+    bool has_better = need->answer && need->answer->loss == LOSS_NONE &&
+                      !same_file(copy_status(need->answer), copy_status(old));
     if (old->via == VIA_PRELOAD)
         finding->advice.hint = hint_without(checkup, "LD_PRELOAD", old->path);
-    else
-        finding->newest_cures =
-            stays && need->answer && !same_file(copy_status(need->answer), copy_status(old));
+    else if (!is_enforced(checkup, need->library))
+        finding->advice.hint = hint_to_enforce(checkup);
+    else if (stays && has_better)
+        finding->newest_cures = is_in_reach_of_all(checkup, need);
+    else if (stays)
+        name_pin(checkup, finding, old);
+}
+
+static void check_major(Checkup *checkup, const Need *need)
+{
+    Resolver *resolver = checkup->resolver;
+    const Copy *copy = need->answer;
+    Finding *finding = copy->loss == LOSS_NOT_REQUESTERS_MAJOR
+                           ? finding_new(checkup, "wrong_major", need->query.name, need->library)
+                           : NULL;
+    if (!finding)
+        return;
+    int major = object_major(&need->query.requester->object);
+    finding->advice.headline =
+        format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d",
+               name_requester(checkup, need->query.requester->path), major, need->query.name,
+               copy_major(resolver, copy));
+    advice_add(resolver, &finding->advice, "loads", copy, NULL);
+    const char *install = install_command(resolver, need->library, copy->abi, major, NULL);
+    /* These wheels install to one path in every major. */
+    const Package *owner =
+        need->library->traits & TRAIT_TOOLKIT ? NULL : target_owner(checkup->target, copy->path);
+    finding->advice.hint =
+        owner && install ? format(checkup->arena, "%s %s && %s", pip_command(resolver, "uninstall"),
+                                  shell_word(checkup->arena, owner->name), install)
+                         : install;
 }
 
 static void check_unmet(Checkup *checkup, const Need *need)
@@ -98,10 +152,7 @@ static void check_unmet(Checkup *checkup, const Need *need)
 static bool loads_its_own(Checkup *checkup, const Need *need)
 {
     const Package *owner = target_owner(checkup->target, need->query.requester->path);
-    Text metadata = {.arena = checkup->arena};
-    if (owner)
-        file_read(path_join(checkup->arena, owner->metadata, "METADATA"), 16384, &metadata);
-    return strstr(text_string(&metadata), "\nRequires-Dist: cuda-pathfinder") != NULL;
+    return owner && package_requirement(checkup->arena, owner, "cuda-pathfinder");
 }
 
 static void check_reach(Checkup *checkup, const Need *need, const Rivals *rivals)
@@ -134,6 +185,8 @@ static void check_family(Checkup *checkup, const Need *need)
         return;
     finding->advice = advise_split(checkup->resolver, first, second);
     finding->fixed = !stays;
+    if (!is_enforced(checkup, need->library))
+        finding->advice.hint = hint_to_enforce(checkup);
     if (first->via == VIA_PRELOAD || second->via == VIA_PRELOAD)
         finding->advice.hint =
             hint_without(checkup, "LD_PRELOAD", (first->via == VIA_PRELOAD ? first : second)->path);
@@ -185,8 +238,7 @@ static void check_second_copy(Checkup *checkup, const Need *need)
     /* A soname maps one copy whatever is chosen; a named copy, only if it gives way. */
     if (!is_enforced(checkup, need->library) || (named && need->answer == original)) {
         finding->fixed = false;
-        finding->advice.hint =
-            install_command(resolver, need->library, copy_major(resolver, own), true);
+        finding->advice.hint = upgrade_command(resolver, own);
         FOR_EACH (const Copy, copy, &need->verdict.copies)
             if (copy->via == VIA_PRELOAD)
                 finding->advice.hint = hint_without(checkup, "LD_PRELOAD", copy->path);
@@ -211,6 +263,12 @@ static void check_majors(Checkup *checkup, const Rivals *rivals)
                 format(checkup->arena, "%s needs CUDA %d, and %s needs CUDA %d",
                        name_requester(checkup, second->asked_by), other,
                        name_requester(checkup, first->asked_by), usual);
+            if (second->via == VIA_PRELOAD) {
+                finding->advice.headline =
+                    format(checkup->arena, "LD_PRELOAD brings CUDA %d, and %s needs CUDA %d", other,
+                           name_requester(checkup, first->asked_by), usual);
+                finding->advice.hint = hint_without(checkup, "LD_PRELOAD", second->path);
+            }
         }
     }
 }
@@ -225,6 +283,7 @@ void check_needs(Checkup *checkup)
             check_unmet(checkup, need);
             continue;
         }
+        check_major(checkup, need);
         check_age(checkup, need, &rivals);
         check_family(checkup, need);
         if (need->original)

@@ -184,6 +184,15 @@ static void note_needs(Stage *stage, const Load *load)
     }
 }
 
+static void load_preloads(Stage *stage, Load *load, const Requester *program)
+{
+    List preloads =
+        string_split(stage->arena, process_variable(&stage->target->process, "LD_PRELOAD"), ": ");
+    FOR_EACH (const char, name, &preloads)
+        if (catalog_parse(name).library)
+            load_library(stage, load, program, name, AS_PRELOAD);
+}
+
 static void load_entry(Stage *stage, const char *path)
 {
     Target *target = stage->target;
@@ -198,11 +207,7 @@ static void load_entry(Stage *stage, const char *path)
     *program = is_program ? (Requester){path_real(stage->arena, path), *object} : target->program;
 
     Load load = {0};
-    List preloads =
-        string_split(stage->arena, process_variable(&target->process, "LD_PRELOAD"), ": ");
-    FOR_EACH (const char, name, &preloads)
-        if (catalog_parse(name).library)
-            load_library(stage, &load, program, name, AS_PRELOAD);
+    load_preloads(stage, &load, program);
     Copy self;
     LibraryName name = catalog_parse(path);
     load.starts_in_catalog = name.library != NULL;
@@ -270,7 +275,9 @@ Rehearsal rehearse(Target *target, const Scan *scan)
         show_progress("Following dependencies", ++done);
     }
     show_progress(NULL, 0);
-    return (Rehearsal){stage.needs, stage.others,
+    Load start = {0};
+    load_preloads(&stage, &start, &target->program);
+    return (Rehearsal){stage.needs, start.loaded, stage.others,
                        target->file ? stage.files : scan->binaries.count};
 }
 

@@ -21,8 +21,9 @@ typedef struct {
 
 typedef struct {
     List needs;
-    List objects; /* those that were loaded, NVIDIA's aside */
-    size_t files; /* how many ELF files were read */
+    List preloaded; /* of Copy */
+    List objects;   /* those that were loaded, NVIDIA's aside */
+    size_t files;   /* how many ELF files were read */
 } Rehearsal;
 
 /* Each file that nothing else needs is loaded into a fresh process. */

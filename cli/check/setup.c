@@ -18,8 +18,7 @@ void check_setup(Checkup *checkup)
     Arena *arena = checkup->arena;
     const Policy *policy = &checkup->resolver->policy;
     if (policy->error)
-        add(checkup, "broken_policy", policy->error,
-            format(arena, "${EDITOR:-vi} %s", shell_word(arena, policy->file)));
+        add(checkup, "broken_policy", policy->error, edit_policy_command(checkup->resolver, 0));
     FOR_EACH (const char, warning, &policy->warnings)
         add(checkup, "policy_warning", warning, NULL);
 

@@ -73,7 +73,8 @@ def find_from_python(directory):
     )
     bare, audited = race(2000, Job("/bin/true"), Job("/bin/true", **AUDITED))
     added, their_added = ours.excess(by_path) + audited.excess(bare), theirs.excess(by_path)
-    text = f"module adds {added * 1000:.3f} ms with its start-up, cuda-pathfinder {their_added * 1000:.1f} ms"
+    text = f"module adds {added * 1000:.3f} ms with its start-up"
+    text += f", cuda-pathfinder {their_added * 1000:.1f} ms"
     yield f"{text}: {their_added / added:.0f} times less (at least 50)", their_added / added >= 50
 
 

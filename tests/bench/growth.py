@@ -11,7 +11,7 @@ from .workloads import CUDART, real_runtime, venv_of
 
 
 def growth(rounds, sizes, make):
-    """`make` gives a job for a size, and what to take from it: a job without the module, or None."""
+    """`make` gives a job for a size, and the same without the module or None."""
     figures = []
     for size in sizes:
         job, base = make(size)

@@ -174,3 +174,12 @@ def test_hook_of_format_1_is_found_and_removed(scene):
     assert "/opt/cudaaudit/lib/cudaaudit.so, which has gone" in scene.command("check", path).stdout
     assert scene.command("disable", path).status == 0
     assert hook.read_text() == "export MINE=1\n"
+
+
+def test_disable_in_an_active_environment_says_how_to_turn_the_module_off(tmp_path):
+    path = make("conda", tmp_path / "env")
+    cudaaudit("enable", path)
+
+    result = cudaaudit("disable", path, env={"LD_AUDIT": str(MODULE)})
+
+    assert result.stdout.endswith("in this shell: unset LD_AUDIT\n")

@@ -1,44 +1,10 @@
 """cudaaudit check"""
 
-import json
-
 import pytest
+from command.checking import CUDART, TO_WHEEL, after_pasting, check, install
 from support import standins
 from support.standins import since
-from support.toolchain import COMMAND, MODULE
-
-CUDART = "libcudart.so.12"
-TO_WHEEL = "$ORIGIN/../nvidia/cuda_runtime/lib"
-
-
-def check(scene, *arguments, **variables):
-    """The exit status, and the findings by kind."""
-    run = scene.command("check", "--json", *arguments, **variables)
-    document = json.loads(run.stdout)
-    assert set(document) == {"v", "target", "policy", "files", "findings"}
-    for finding in document["findings"]:
-        assert set(finding) == {"kind", "library", "message", "fixed", "hint", "copies"}
-    return run.status, {finding["kind"]: finding for finding in document["findings"]}
-
-
-def install(venv, name, needs, package="torch", **details):
-    file = standins.extension(venv.site.path / package / name, needs, **details)
-    venv.site.record(file, package, "2.9.0")
-    return file
-
-
-def after_pasting(scene, hint, *command):
-    """Runs the hint in a shell, and then the command."""
-    path = f"{COMMAND.parent}:{scene.variables['PATH']}"
-    return scene.execute("/bin/sh", "-ec", f'{hint}\nexec "$@"', "sh", *command, PATH=path)
-
-
-@pytest.fixture
-def venv(scene):
-    venv = scene.venv()
-    venv.cudart = venv.site.add(CUDART, "12.8.90")
-    venv.torch = install(venv, "libc10.so", {CUDART: [since(CUDART, 5)]}, runpath=TO_WHEEL)
-    return venv
+from support.toolchain import MODULE
 
 
 def test_healthy_environment_gets_one_line(scene, venv):
@@ -82,7 +48,7 @@ def test_what_is_only_observed_is_not_fixed(scene, venv):
 
     status, findings = check(scene, venv.path)
 
-    assert (status, findings["too_old"]["fixed"]) == (1, False)
+    assert (status, findings["too_old"]["hint"]) == (1, "${EDITOR:-vi} +1 named.yaml")
     hint = findings["shadowed"]["hint"]
     assert (
         after_pasting(scene, hint, "printenv", "LD_LIBRARY_PATH").stdout
@@ -176,7 +142,11 @@ def test_missing_major_names_the_package(scene):
     [
         ("uv", "libcudnn.so.8", "uv pip install --python venv/bin/python 'nvidia-cudnn-cu12==8.*'"),
         ("uv", "libcublas.so.13", "uv pip install --python venv/bin/python nvidia-cublas"),
-        ("conda", "libcublas.so.12", "conda install -p {}/conda -c conda-forge libcublas"),
+        (
+            "conda",
+            "libcublas.so.12",
+            "conda install -y -p {}/conda -c conda-forge libcublas 'cuda-version=12.*'",
+        ),
     ],
 )
 def test_install_hint_suits_the_environment(scene, kind, soname, hint):
@@ -223,7 +193,7 @@ def test_two_packages_own_one_file(scene, venv):
     )
     assert finding["copies"][0]["note"] == "the bytes are nvidia-nccl-cu13's"
     assert finding["hint"] == (
-        "venv/bin/python -m pip uninstall nvidia-nccl-cu13 nvidia-nccl-cu12 && "
+        "venv/bin/python -m pip uninstall -y nvidia-nccl-cu13 nvidia-nccl-cu12 && "
         "venv/bin/python -m pip install --no-deps nvidia-nccl-cu12==2.27.5"
     )
 

@@ -162,3 +162,11 @@ def test_init_never_overwrites(scene, venv):
     (scene.root / "policy.yaml").symlink_to("elsewhere")
     assert scene.command("init").status == 2
     assert not (scene.root / "elsewhere").exists()
+
+
+def test_init_requires_no_more_than_the_systems_libraries_meet(scene, venv):
+    nvrtc = scene.directory().add("libnvrtc.so.12", "12.4.127")
+
+    scene.command("init")
+
+    assert scene.audited(venv.python, "open libnvrtc.so.12").loaded("nvrtc") == [nvrtc]

@@ -174,3 +174,11 @@ def test_trace_of_format_1_with_fields_and_events_from_a_later_release(scene):
 
     assert (run.status, run.stderr) == (1, "")
     assert "3 processes on 2 hosts" in run.stdout and "Different in rank 2 on gpu02" in run.stdout
+
+
+def test_report_names_a_rank_that_could_load_nothing(scene, job):
+    job(0), job(1)
+
+    run = scene.command("report", job(2, "open libcudart.so.13"))
+
+    assert run.status == 1 and "Different in rank 2" in run.stdout
