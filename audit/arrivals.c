@@ -9,16 +9,7 @@
 /* The first object of the load in progress; the others follow it in the loader's list. */
 static const Record *first_new;
 
-static const Copy *copy_for_entry(const List *loaded, const char *entry)
-{
-    FOR_EACH (const Copy, copy, loaded)
-        if (equal(object_entry_string(copy->image, DT_SONAME), entry) ||
-            equal(path_base(copy->path), entry))
-            return copy;
-    return NULL;
-}
-
-static bool is_defined_elsewhere(const struct link_map *map, const char *symbol, const Copy *copy)
+static bool is_defined_elsewhere(const struct link_map *map, const char *symbol)
 {
     while (map->l_prev)
         map = map->l_prev;
@@ -27,7 +18,7 @@ static bool is_defined_elsewhere(const struct link_map *map, const char *symbol,
         Symbols symbols;
         object_of_map(&object, map);
         symbols_read(&symbols, &object);
-        if (catalog_parse(map->l_name).library != copy->library && symbols_find(&symbols, symbol))
+        if (symbols_find(&symbols, symbol))
             return true;
     }
     return false;
@@ -40,7 +31,7 @@ static void check_entry(Resolver *resolver, const struct link_map *map, const Re
     List imports = imports_from(scratch, &requester->object, entry);
     List missing = imports_missing(scratch, &imports, copy->image);
     FOR_EACH (const Import, import, &missing) {
-        if (!is_defined_elsewhere(map, import->name, copy)) {
+        if (!is_defined_elsewhere(map, import->name)) {
             notice_missing_symbol(resolver, requester, entry, import->name, copy);
             return;
         }
@@ -61,7 +52,7 @@ static void check_symbols(const struct link_map *map, Lmid_t space, const Copy *
         if (!library || library->traits & TRAIT_DRIVER || (only && only->library != library))
             continue;
         List loaded = loaded_copies(resolver->scratch, space);
-        const Copy *copy = copy_for_entry(&loaded, entry);
+        const Copy *copy = copy_with_soname(resolver, &loaded, entry);
         if (!copy || (only && copy != only) || !object_entry(copy->image, DT_VERDEF) != complete)
             continue;
         requester.path = path_absolute(resolver->scratch, path_of_map(resolver->scratch, map));

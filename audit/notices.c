@@ -81,7 +81,8 @@ static void log_verdict(Resolver *resolver, const Query *query, const Verdict *v
         bool damaged = copy->loss == LOSS_DEFECT && !copy->loaded &&
                        !(copy->origin == ORIGIN_SYSTEM && equal(copy->loss_detail, DEFECT_FOREIGN));
         if (damaged && is_first_time(copy->path))
-            log_line(LOG_WARN, "%s %s: %s", copy == verdict->copy ? "cannot use" : "passed over",
+            log_line(LOG_WARN, "%s %s: %s",
+                     copy == verdict->copy ? "nothing better than" : "passed over",
                      path_for_reader(resolver, copy->path), copy->loss_detail);
         else if (copy != verdict->copy && log_wants(LOG_DEBUG))
             log_line(LOG_DEBUG, "  passed over %s %s: %s", copy_version_text(resolver, copy),

@@ -58,9 +58,12 @@ Record *record_of(const uintptr_t *cookie)
 
 void record_close(uintptr_t *cookie)
 {
-    /* These two are closed only at exit, when they stay mapped and destructors may still load. */
+    /* The program, and a pinned copy, are closed only at exit. From then on everything is closed
+     * but stays mapped, and destructors may still load. */
+    static bool exiting;
     Record *record = record_of(cookie);
-    if (!record || record == program || (record->loaded && record->loaded->pinned))
+    exiting |= record && (record == program || (record->loaded && record->loaded->pinned));
+    if (!record || exiting)
         return;
     if (record->loaded) {
         Loaded **link = &copies;

@@ -7,7 +7,6 @@
 #include "advice.h"
 #include "notices.h"
 #include "path.h"
-#include "symbols.h"
 
 /* Nothing can be created here, whether or not /proc is mounted. */
 #define NOWHERE "/proc/cudaaudit"
@@ -34,7 +33,7 @@ static const char *refuse(Resolver *resolver, const Query *query, const Verdict 
     /* When ld.so only lists, it makes up an object under the name that it last searched for, and
      * then asserts that it has one under the DT_NEEDED name. */
     bool may_be_listing =
-        !module.started && (module.process.loader_is_run ||
+        !module.started && ((module.process.loader_is_run && !strchr(query->name, '/')) ||
                             process_variable(&module.process, "LD_TRACE_LOADED_OBJECTS"));
     if (!may_be_listing)
         return path_that_explains(resolver, query, verdict);
@@ -43,30 +42,16 @@ static const char *refuse(Resolver *resolver, const Query *query, const Verdict 
     return query->name;
 }
 
-static bool has_versions_from(Arena *arena, const Object *requester, const char *file)
-{
-    List needs = symbols_version_needs(arena, requester);
-    FOR_EACH (const VersionNeed, need, &needs)
-        if (equal(need->file, file))
-            return true;
-    return false;
-}
-
-static const char *redirect(Resolver *resolver, const Query *query, const Copy *copy)
+static const char *redirect(const Query *query, const Copy *copy)
 {
     /* A fresh load must be redirected now: later, it would keep the old path as its $ORIGIN. */
-    if (!copy->loaded || !query->needed)
+    if (!copy->loaded || !query->needed || strchr(query->name, '/'))
         return copy->path;
     /* Redirected now, a loaded object would not gain the DT_NEEDED name, and ld.so would fail an
-     * assertion when it checks symbol versions. It does gain it through a candidate path. */
-    if (!strchr(query->name, '/')) {
-        candidate_answer = copy->path;
-        return query->name;
-    }
-    /* A path has no candidates. */
-    return has_versions_from(resolver->scratch, &query->requester->object, query->name)
-               ? query->name
-               : copy->path;
+     * assertion when it checks symbol versions. It does gain it through a candidate path. A path
+     * has no candidates, so one with versions is never answered with a loaded copy. */
+    candidate_answer = copy->path;
+    return query->name;
 }
 
 static const char *carry_out(Resolver *resolver, const Query *query, const Verdict *verdict,
@@ -78,7 +63,7 @@ static const char *carry_out(Resolver *resolver, const Query *query, const Verdi
     if (!copy)
         return query->name;
     if (verdict_changes(verdict))
-        return redirect(resolver, query, copy);
+        return redirect(query, copy);
     /* The loader would wait for ever on a FIFO. */
     if (!S_ISREG(copy_status(copy)->mode))
         return refuse(resolver, query, verdict);
@@ -107,7 +92,11 @@ static const char *answer(const char *name, const Library *library, Record *reco
     query.requester_copy = record->loaded ? &record->loaded->copy : NULL;
     query.loaded = loaded_copies(resolver->scratch, record->space);
     query.needed = search_needed_entry(&query.requester->object, name) != NULL;
-    query.preload = !query.needed && !module.started && record == program_record();
+    if (!module.started && record == program_record()) {
+        /* Whatever else the program asks for this early is a preload, from one place or another. */
+        List preloads = process_preloads(&module.process, resolver->scratch);
+        query.preload = !query.needed || list_has_string(&preloads, name);
+    }
     query.thorough = notices_want_every_reason();
     if (!query.needed)
         module_next_epoch();

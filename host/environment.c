@@ -81,8 +81,12 @@ static void add_sites(Finder *finder, const char *prefix, const char *python)
 {
     if (!python)
         return;
+    size_t before = finder->roots->count;
     add_site(finder, format(finder->arena, "%s/lib/%s/site-packages", prefix, python));
     add_site(finder, format(finder->arena, "%s/lib64/%s/site-packages", prefix, python));
+    /* conda's free-threaded Python has the t in its directory's name only. */
+    if (finder->roots->count == before)
+        add_site(finder, format(finder->arena, "%s/lib/%st/site-packages", prefix, python));
 }
 
 static void add_user_site(Finder *finder, const char *python)
@@ -264,7 +268,9 @@ bool root_holds(Machine *machine, const Root *root, const char *real_directory)
     if (root->kind == ROOT_PYTHON_PATH)
         return false;
     const char *inside = path_within(real_directory, machine_real_path(machine, root->path));
-    /* Other environments, and conda's package cache, lie inside its base prefix. */
+    /* Other environments, and conda's package cache, lie inside its base prefix. So do the
+     * toolkits, where that is /usr/local. */
     return inside && !(root->kind == ROOT_PREFIX &&
-                       (path_within(inside, "envs") || path_within(inside, "pkgs")));
+                       (path_within(inside, "envs") || path_within(inside, "pkgs") ||
+                        (equal(root->path, "/usr/local") && after_prefix(inside, "cuda"))));
 }

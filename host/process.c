@@ -69,6 +69,11 @@ const char *process_variable(const Process *process, const char *name)
     return value && *value ? value : NULL;
 }
 
+List process_preloads(const Process *process, Arena *arena)
+{
+    return string_split(arena, process_variable(process, "LD_PRELOAD"), ": ");
+}
+
 const char *process_path(const Process *process, Arena *arena, const char *path)
 {
     return path_join(arena, process->start_directory, path);
@@ -91,7 +96,11 @@ static bool is_script(const Process *process, Arena *arena)
 const char *process_executable(const Process *process, Arena *arena)
 {
     const char *path = process->invoked;
-    if (process->arguments.count && (process->loader_is_run || is_script(process, arena)))
-        path = process->arguments.items[0];
+    const char *first = process->arguments.count ? process->arguments.items[0] : "";
+    /* A program that starts itself afresh names itself only in its arguments. */
+    bool is_indirect =
+        (after_prefix(path, "/proc/") || after_prefix(path, "/dev/fd/")) && strchr(first, '/');
+    if (*first && (is_indirect || process->loader_is_run || is_script(process, arena)))
+        path = first;
     return process_path(process, arena, path);
 }

@@ -29,6 +29,7 @@ typedef enum {
     /* The mild ones: a copy with one of these could have served. */
     LOSS_OTHER_RELEASE,
     LOSS_PARTIAL_FAMILY,
+    LOSS_DEPENDENCY,
     LOSS_UNLIKELY_MAJOR,
     LOSS_OLDER,
     LOSS_PROBE,
@@ -62,7 +63,7 @@ typedef struct {
     bool is_requester;
     bool judged;
     Loss loss;
-    const char *loss_detail; /* the defect, or the missing symbol */
+    const char *loss_detail; /* the defect, symbol or dependency */
 
     /* For a loaded copy. */
     const char *asked_by;
@@ -90,6 +91,9 @@ struct Inspector {
     int (*major)(Inspector *, const Copy *);
     /* A symbol that the requester imports and the copy lacks, or NULL. */
     const char *(*lacks)(Inspector *, const Copy *);
+    /* A DT_NEEDED entry of the copy's own that would go unmet, or would bring a foreign library
+     * into the process; or NULL. */
+    const char *(*bad_dependency)(Inspector *, const Copy *);
     /* Whether the first exports all that the second does. */
     bool (*covers)(Inspector *, const Copy *, const Copy *);
     /* One bit for each essential member of its family that lies beside it. */
@@ -97,7 +101,8 @@ struct Inspector {
     bool (*lies_in)(Inspector *, const Copy *, const Place *);
     /* LOSS_STUB, LOSS_OUTDATED_DRIVER or LOSS_NONE. */
     Loss (*driver_flaw)(Inspector *, const Copy *);
-    /* The loaded cudart's major, else the environment's, or 0. */
+    /* The major of the loaded cudart, or of another loaded library; else the environment's, or 0.
+     */
     int (*likely_major)(Inspector *);
     /* The major that the program's own conda prefix declares, if it has the library in it. */
     int (*declared_major)(Inspector *);

@@ -22,6 +22,8 @@ void process_imagine(Process *process, Arena *arena, const char *program, char *
 /* NULL if unset or empty. */
 const char *process_variable(const Process *process, const char *name);
 
+List process_preloads(const Process *process, Arena *arena);
+
 /* The program as it was invoked, links unresolved. For a #! script, the interpreter. */
 const char *process_executable(const Process *process, Arena *arena);
 

@@ -32,6 +32,7 @@ typedef struct {
     bool needed;
     bool preload;
     bool thorough;
+    int depth; /* above 0 for a request that a candidate would make in its turn */
 } Query;
 
 /* The copy as later requests find it, once this one has loaded it. */
@@ -66,6 +67,9 @@ const FileStatus *copy_status(const Copy *copy);
 
 /* The one among the copies that is the same file, or NULL. */
 const Copy *copy_with_file(const List *copies, const Copy *copy);
+
+/* The first among the copies with this DT_SONAME, which is the one that the loader would match. */
+const Copy *copy_with_soname(Resolver *resolver, const List *copies, const char *soname);
 
 /* Its ELF object, until the resolver rests. Empty if it has a defect. */
 const Object *copy_object(Resolver *resolver, const Copy *copy);

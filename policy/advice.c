@@ -102,6 +102,10 @@ Advice advise_unmet(Resolver *resolver, const Query *query, const Verdict *verdi
         advice.hint = installs ? install : edit_policy_command(resolver, why_line(&rules, verdict));
         return advice;
     }
+    if (strchr(query->name, '/') || name.kind == NAME_RENAMED)
+        return (Advice){
+            .headline = format(scratch, "%s, and that very file is missing", needs),
+            .hint = format(scratch, "reinstall or rebuild %s", path_base(query->requester->path))};
     if (unfit) {
         advice.headline = format(scratch, "%s, and no copy in reach can serve it", needs);
         advice.hint = unfit->loss == LOSS_LACKS_SYMBOL ? upgrade_command(resolver, unfit) : install;
@@ -173,11 +177,17 @@ Advice advise_duplicate(Resolver *resolver, const Copy *first, const Copy *secon
     Advice advice = compare(resolver, first, second);
     const char *soname = library_soname(scratch, second->library, second->abi);
     if (version_equal(first->abi, second->abi)) {
-        advice.headline =
-            format(scratch, "a second %s is loaded, as the first cannot stand in for it", soname);
-        advice.hint = first->via == VIA_PRELOAD
-                          ? "take the first out of LD_PRELOAD"
-                          : "put 'prefer: newest' in a policy.yaml, to load the newer one alone";
+        Rules rules = policy_rules(&resolver->policy, second->library);
+        advice.headline = format(scratch, "a second %s is loaded", soname);
+        if (rules.mode != MODE_ENFORCE)
+            advice.hint = "the module is only observing; let it enforce";
+        else if (first->via == VIA_PRELOAD)
+            advice.hint = "take the first out of LD_PRELOAD";
+        else if (rules.prefer.count)
+            advice.hint = format(scratch, "put %s first under 'prefer'",
+                                 path_parent(scratch, path_plain(scratch, second->path)));
+        else
+            advice.hint = "put 'prefer: newest' in a policy.yaml, to load the newer one alone";
     } else {
         advice.headline = format(scratch, "two majors in one process: %s and %s",
                                  library_soname(scratch, first->library, first->abi), soname);

@@ -76,8 +76,11 @@ static bool would_mislead_probe(const Decision *decision, const Copy *copy)
 {
     if (decision->request->needed || decision_original(decision) || copy->loaded)
         return false;
-    const Copy *twin = duplicated_by(&decision->copies, copy);
-    return copy->via == VIA_TOOLKIT || (twin && !version_equal(twin->abi, copy->abi));
+    FOR_EACH (const Copy, other, &decision->copies)
+        if (other->loaded && other->library == copy->library &&
+            other->abi.parts[0] != copy->abi.parts[0] && !(copy->library->traits & TRAIT_PER_MINOR))
+            return true;
+    return copy->via == VIA_TOOLKIT;
 }
 
 static List pool_of(Decision *decision, const Place *place, bool built_in)
@@ -130,7 +133,20 @@ static Choice choose_near(Decision *decision)
     if (!best || best == original)
         return (Choice){best, best && copy_is_env(best) ? WHY_ENVIRONMENT : WHY_LOADERS_CHOICE};
 
-    return unless_older(decision, best, list_has(&pool, original) ? original : NULL);
+    if (!list_has(&pool, original))
+        return (Choice){best, WHY_ENVIRONMENT};
+
+    /* Nothing tells which of the environment's majors is wanted, except the way that it was asked.
+     */
+    if (copy_is_env(original) && !same_major(decision, best, original))
+        return (Choice){original, WHY_ENVIRONMENT};
+    Choice choice = unless_older(decision, best, original);
+    if (choice.copy == best &&
+        (best->loss_detail = decision->inspector->bad_dependency(decision->inspector, best))) {
+        pass_over(best, LOSS_DEPENDENCY);
+        return (Choice){original, WHY_LOADERS_CHOICE};
+    }
+    return choice;
 }
 
 static Choice choose_built_in(Decision *decision)
@@ -145,8 +161,19 @@ static Choice choose_built_in(Decision *decision)
     if (near.copy && (copy_is_env(near.copy) || !is_of_unlikely_major(decision, near.copy)))
         return near;
 
+    /* A requester of another major shares the soname with those that the loader's choice is for. So
+     * the environment's own stays, and the system's gives way only to a copy that is known to fit.
+     */
+    Copy *original = decision_original(decision);
+    bool lost_by_major = original && original->loss == LOSS_NOT_REQUESTERS_MAJOR;
+    if (lost_by_major && copy_is_env(original))
+        return near;
     decision_widen(decision);
-    List pool = pool_of(decision, NULL, true);
+    List pool = {0};
+    List serving = pool_of(decision, NULL, true);
+    FOR_EACH (Copy, copy, &serving)
+        if (!lost_by_major || decision->inspector->major(decision->inspector, copy))
+            list_add(decision->arena, &pool, copy);
     Copy *best = best_of(decision, &pool);
     if (near.copy && list_has(&pool, near.copy))
         return near;

@@ -87,6 +87,14 @@ const Object *copy_object(Resolver *resolver, const Copy *copy)
     return copy->image ? copy->image : copy_file_object(resolver, copy);
 }
 
+const Copy *copy_with_soname(Resolver *resolver, const List *copies, const char *soname)
+{
+    FOR_EACH (const Copy, copy, copies)
+        if (equal(object_entry_string(copy_object(resolver, copy), DT_SONAME), soname))
+            return copy;
+    return NULL;
+}
+
 const char *copy_defect(Resolver *resolver, const Copy *copy)
 {
     /* The loader is led to a loaded copy by its path, and would load whatever is there now. */
@@ -197,7 +205,8 @@ static bool is_stub(Resolver *resolver, const Copy *copy)
         if (equal(symbols_import(&symbols, i), "ioctl"))
             return false;
     size_t cursor = 0;
-    if (!object_next_needed(object, &cursor) && equal(copy->library->stem, "cuda"))
+    if (!object_next_needed(object, &cursor) &&
+        equal(object_entry_string(object, DT_SONAME), "libcuda.so.1"))
         return true;
     const char *directory = path_parent(resolver->scratch, copy_real_path(resolver, copy));
     return equal(path_base(directory), "stubs");

@@ -301,7 +301,9 @@ static Verdict apply_rules(Decision *decision)
     Copy *beside = beside_family(decision);
     Copy *loaded = beside && !beside->loaded ? loaded_replacement(decision, beside) : NULL;
     if (beside)
-        return answer(loaded ? (Choice){loaded, WHY_LOADED} : (Choice){beside, WHY_FAMILY});
+        return answer(loaded && same_release(decision, loaded, beside)
+                          ? (Choice){loaded, WHY_LOADED}
+                          : (Choice){beside, WHY_FAMILY});
     return request->parsed.kind == NAME_UNVERSIONED ? decide_unversioned(decision)
                                                     : decide_soname(decision);
 }

@@ -7,6 +7,7 @@ policy_sources = files(
     'decide.c',
     'document.c',
     'imports.c',
+    'inspector.c',
     'judge.c',
     'layout.c',
     'lookup.c',

@@ -44,13 +44,20 @@ static Version soname_at(const Library *library, int index)
     return version_read(&text);
 }
 
-/* Sonames had two numbers up to CUDA 10, and some still had in CUDA 11. */
-static int soname_length(const Library *library, int first_number)
+/* The part of a file's number that is its soname's. Sonames had two numbers up to CUDA 10.0, and
+ * some still had in CUDA 11. */
+static Version abi_of(const Library *library, Version number)
 {
     Version oldest = soname_at(library, 0);
-    if (library->traits & TRAIT_PER_MINOR)
-        return 2;
-    return oldest.count && first_number <= oldest.parts[0] ? oldest.count : 1;
+    bool is_early = library->traits & TRAIT_TOOLKIT && number.count == 2 && number.parts[0] >= 7 &&
+                    number.parts[0] <= 10;
+    if (library->traits & TRAIT_PER_MINOR || is_early)
+        return version_cut(number, 2);
+    if (oldest.count < 2 || number.parts[0] > oldest.parts[0])
+        return version_cut(number, 1);
+    /* libcudart.so.11.8.89 is libcudart.so.11.0. */
+    return number.count > 2 && version_compare(number, oldest) > 0 ? oldest
+                                                                   : version_cut(number, 2);
 }
 
 LibraryName catalog_parse(const char *path)
@@ -76,7 +83,12 @@ LibraryName catalog_parse(const char *path)
     }
     if (*suffix)
         return foreign;
-    name.abi = version_cut(name.number, soname_length(name.library, name.number.parts[0]));
+    /* Anyone may call a library libcudnn_helpers.so; cuDNN has had parts since version 8. */
+    unsigned open_ended = TRAIT_MANY | TRAIT_PART;
+    if ((name.library->traits & open_ended) == open_ended && name.number.parts[0] < 8 &&
+        stem[length - 1] != '*')
+        return foreign;
+    name.abi = abi_of(name.library, name.number);
     if (name.kind != NAME_RENAMED && name.number.count)
         name.kind = name.number.count > name.abi.count ? NAME_FULL_VERSION : NAME_SONAME;
     if (name.number.count > name.abi.count && name.library->traits & TRAIT_ODD_FILE_NAME)

@@ -41,6 +41,7 @@ static const Wording losses[] = {
     [LOSS_OUTDATED_DRIVER] = {"outdated_driver", "older than the kernel's driver"},
     [LOSS_OTHER_RELEASE] = {"other_release", "not of the loaded parts' release"},
     [LOSS_PARTIAL_FAMILY] = {"partial_family", "its install lacks the rest of the family"},
+    [LOSS_DEPENDENCY] = {"dependency", "would not get a fitting "},
     [LOSS_UNLIKELY_MAJOR] = {"unlikely_major", "of another CUDA major than the program"},
     [LOSS_OLDER] = {"older", "older"},
     [LOSS_PROBE] = {"probe", "not offered to a dlopen that may be a probe"},
@@ -101,7 +102,8 @@ const char *loss_text(Resolver *resolver, const Copy *copy)
     Rules rules = policy_rules(&resolver->policy, copy->library);
     Text text = {.arena = resolver->scratch};
     text_add(&text, losses[copy->loss].phrase);
-    if (copy->loss == LOSS_DEFECT || copy->loss == LOSS_LACKS_SYMBOL)
+    if (copy->loss == LOSS_DEFECT || copy->loss == LOSS_LACKS_SYMBOL ||
+        copy->loss == LOSS_DEPENDENCY)
         text_add(&text, copy->loss_detail);
     else if (copy->loss == LOSS_NOT_REQUIRED_MAJOR)
         text_format(&text, ", %d", rules.require.major);

@@ -153,11 +153,12 @@ static List add_directory(Survey *survey, const char *directory, Via via)
         return add_matching(survey, &paths, via);
     }
     List found = {0};
-    SearchStep step = {.directory = directory};
-    list_add(scratch, &found,
-             add_copy(survey,
-                      search_path(&survey->resolver->machine, scratch, &step, survey->soname),
-                      via));
+    List paths =
+        directory ? (List){0} : loader_cache_find(&survey->resolver->machine, survey->soname);
+    list_add(scratch, &paths, directory ? path_join(scratch, directory, survey->soname) : NULL);
+    FOR_EACH (const char, path, &paths)
+        if (equal(path_base(path), survey->soname))
+            list_add(scratch, &found, add_copy(survey, path, via));
     return found;
 }
 
@@ -224,8 +225,8 @@ static void gather_preferred(Survey *survey)
 static bool can_lead(Survey *survey, const Copy *member)
 {
     const Request *request = &survey->situation.request;
-    bool itself = member->library == survey->library && !(member->library->traits & TRAIT_MANY);
-    if (itself || !same_family(member->library, survey->library) ||
+    if (member->library == survey->library || member->library->traits & TRAIT_MANY ||
+        !same_family(member->library, survey->library) ||
         !sonames_go_together(member->library, member->abi, survey->library, request->parsed.abi))
         return false;
     if (!request->requester_major || member == survey->query->requester_copy ||
@@ -266,9 +267,11 @@ static void gather_family(Survey *survey)
         const char *target = path_follow(scratch, leader->path);
         found = add_directory(survey, path_parent(scratch, target), VIA_FAMILY);
     }
-    FOR_EACH (Copy, copy, &found)
+    FOR_EACH (Copy, copy, &found) {
         copy->beside_family =
             sonames_go_together(leader->library, leader->abi, copy->library, copy->abi);
+        copy->origin = leader->origin < copy->origin ? leader->origin : copy->origin;
+    }
     FOR_EACH (Copy, copy, &survey->copies)
         if (copy->loaders_choice && same_path(path_parent(scratch, copy->path), directory))
             copy->beside_family = true;

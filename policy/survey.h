@@ -34,3 +34,9 @@ void survey_gather_further(Survey *survey);
 void survey_gather_roots(Survey *survey, const List *roots, Origin origin);
 
 Origin survey_origin(Survey *survey, const Copy *copy);
+
+/* The functions that answer the decision's questions about a survey's copies. */
+Inspector survey_inspector(void);
+
+/* The copies of a library, of any major, in some of the environment's roots. */
+List copies_in_roots(Resolver *resolver, const Library *library, const List *roots);

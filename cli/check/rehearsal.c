@@ -94,15 +94,6 @@ static const Copy *copy_of(const Load *load, const Requester *requester)
     return NULL;
 }
 
-/* Once its soname is loaded, a request never reaches the module. */
-static const Copy *holder_of(Stage *stage, const List *loaded, const char *name)
-{
-    FOR_EACH (const Copy, copy, loaded)
-        if (equal(object_entry_string(copy_object(stage->resolver, copy), DT_SONAME), name))
-            return copy;
-    return NULL;
-}
-
 typedef enum {
     AS_NEEDED,
     AS_PRELOAD,
@@ -123,8 +114,9 @@ static void load_library(Stage *stage, Load *load, const Requester *requester, c
                           .needed = how == AS_NEEDED,
                           .preload = how == AS_PRELOAD};
     need->library = catalog_parse(name).library;
-    need->original = holder_of(stage, &load->originals, name);
-    need->answer = holder_of(stage, &load->loaded, name);
+    /* Once its soname is loaded, a request never reaches the module. */
+    need->original = copy_with_soname(resolver, &load->originals, name);
+    need->answer = copy_with_soname(resolver, &load->loaded, name);
     if (!need->answer) {
         need->verdict = resolve(resolver, &need->query);
         need->answer =
@@ -186,8 +178,7 @@ static void note_needs(Stage *stage, const Load *load)
 
 static void load_preloads(Stage *stage, Load *load, const Requester *program)
 {
-    List preloads =
-        string_split(stage->arena, process_variable(&stage->target->process, "LD_PRELOAD"), ": ");
+    List preloads = process_preloads(&stage->target->process, stage->arena);
     FOR_EACH (const char, name, &preloads)
         if (catalog_parse(name).library)
             load_library(stage, load, program, name, AS_PRELOAD);

@@ -136,3 +136,14 @@ def test_module_makes_no_cuda_call_and_never_loads_the_driver(scene):
 
     control = scene.bare(venv.python, steps[0], "call cudaFree", f"open {DRIVER}")
     assert records(control) == ["record old runtime", "record cudaFree", "record driver"]
+
+
+def test_real_driver_is_found_behind_an_outdated_one_in_the_loaders_cache(scene):
+    compat, _ = install_driver(scene.directory("compat"), "570.124.06", forward_compatible=True)
+    machine, _ = install_driver(scene.directory(), "580.65.06")
+    scene.loader_cache(compat.parent, machine.parent)
+    scene.kernel_driver("580.65.06")
+
+    bare, audited = scene.both(scene.program(), f"open {DRIVER}")
+
+    assert (bare.loaded("cuda"), audited.loaded("cuda")) == ([compat], [machine])

@@ -299,3 +299,25 @@ def test_package_installed_while_the_program_runs_is_found(scene):
 
     assert len(audited.failures) == len(bare.failures) == 1
     assert audited.loaded("nccl") == [venv.site.path / "nvidia/nccl/lib/libnccl.so.2"]
+
+
+def test_free_threaded_conda_python(scene):
+    conda = scene.conda()
+    (conda.path / "lib/python3.12").rename(conda.path / "lib/python3.12t")
+    own = installs.Site(conda.path / "lib/python3.12t/site-packages").add(CUDART, "12.8.90")
+
+    bare, audited = scene.both(conda.python, f"open {CUDART}")
+
+    assert (bare.loaded("cudart"), audited.loaded("cudart")) == ([], [own])
+
+
+def test_toolkit_inside_a_conda_prefix_at_usr_local_is_the_systems(scene):
+    scene.conda(cuda="12.8")
+    scene.directory("conda/cuda/lib64").add(CUDART, "12.8.90")
+    scene.mount(scene.root / "conda", "/usr/local")
+    scene.library_path("/usr/local/cuda/lib64")
+    scene.policy("forbid: system")
+
+    bare, audited = scene.both("/usr/local/bin/python", f"open {CUDART}")
+
+    assert not bare.failures and "is forbidden" in audited.failures[0]

@@ -261,3 +261,15 @@ def test_other_names_do_not_hand_the_soname_to_an_older_runtime(scene, first):
 
     assert bare.failures == audited.failures == []
     assert (bare.loaded("cudart")[-1], audited.loaded("cudart")) == (newer, [newer])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_cuda_11_file_names_belong_to_their_soname(scene, order):
+    venv = scene.venv()
+    wheel = venv.site.add("libcudart.so.11.0", "11.8.89", cuda=11)
+    system = scene.directory().add("libcudart.so.11.0", "11.7.99")
+
+    bare, audited = scene.both(venv.python, *[f"open {wheel}", f"open {system}"][::order])
+
+    assert set(bare.loaded("cudart")) == {wheel, system}
+    assert (audited.loaded("cudart"), audited.stderr) == ([wheel], "")

@@ -265,3 +265,27 @@ def test_written_prefer_overrides_ld_preload(scene, two):
     bare, audited = scene.both(venv.python, LD_PRELOAD=system)
 
     assert (bare.loaded("cudart"), audited.loaded("cudart")) == ([system], [wheel])
+
+
+def test_forbidden_needed_path_is_refused_while_another_copy_is_loaded(scene, two):
+    venv, wheel, system = two
+    extension = scene.extension("ext.so", {(str(system), CUDART): ["cudaSince0"]})
+    scene.policy("forbid: system")
+
+    bare, audited = scene.both(venv.python, f"open {wheel}", f"open {extension}")
+
+    assert (bare.loaded("cudart"), audited.loaded("cudart")) == ([wheel, system], [wheel])
+    assert "is forbidden" in audited.failures[0]
+
+
+@pytest.mark.not_explained
+def test_bundles_builtins_are_not_the_systems(scene):
+    bundle = scene.directory("app/lib")
+    bundle.add("libnvrtc.so.13", "13.0.88")
+    builtins = bundle.add("libnvrtc-builtins.so.13.0", "13.0.88")
+    app = scene.program("app/bin/app", runpath="$ORIGIN/../lib")
+    scene.policy("forbid: system")
+
+    bare, audited = scene.both(app, "open libnvrtc.so.13", "inside libnvrtc-builtins.so.13.0")
+
+    assert (bare.loaded("nvrtc-builtins"), audited.loaded("nvrtc-builtins")) == ([], [builtins])

@@ -91,7 +91,6 @@ def test_needed_name_is_led_to_a_loaded_file_of_another_soname(scene):
     assert (audited.loaded("cudart"), audited.steps[-1]) == ([wheel], "0")
 
 
-@pytest.mark.not_explained
 def test_needed_path_is_not_led_to_a_loaded_file(scene):
     venv = scene.venv()
     wheel = venv.site.add(CUDART, "12.8.90")

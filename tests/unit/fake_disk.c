@@ -73,6 +73,12 @@ static const char *lacks(Inspector *inspector, const Copy *copy)
     return fake_version(fake_file(copy)).parts[1] < needed ? "newSymbol" : NULL;
 }
 
+static const char *bad_dependency(Inspector *inspector, const Copy *copy)
+{
+    (void)inspector;
+    return fake_file(copy)->bad_dependency;
+}
+
 static bool covers(Inspector *inspector, const Copy *a, const Copy *b)
 {
     (void)inspector;
@@ -186,8 +192,8 @@ static FakeFile *family_leader(FakeDisk *disk, LibraryName name, Situation *situ
 Verdict fake_decide(FakeDisk *disk, FakeRequest request)
 {
     FakeInspector fake = {
-        {defect, version, major, lacks, covers, relatives, lies_in, driver_flaw, likely_major,
-         declared_major, further_copies},
+        {defect, version, major, lacks, bad_dependency, covers, relatives, lies_in, driver_flaw,
+         likely_major, declared_major, further_copies},
         disk,
         request,
     };

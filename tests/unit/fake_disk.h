@@ -11,6 +11,7 @@ typedef struct {
     int major; /* 0 to go by its soname */
     bool hides_version;
     const char *defect;
+    const char *bad_dependency;
     Loss driver_flaw;
     int search_rank; /* its place in the loader's search, from 1; 0 if that does not reach it */
     bool in_toolkit;

@@ -21,6 +21,11 @@ TEST(names_are_read)
         {"libcudart.so", "cudart unversioned -"},
         {"/a.so.1/libcudart.so.12", "cudart soname 12"},
         {"libcudart.so.11.0", "cudart soname 11.0"},
+        {"libcudart.so.11.8.89", "cudart full 11.0"},
+        {"libnvrtc-0123abcd.so.11.8.89", "nvrtc renamed 11.2"},
+        {"libnvrtc.so.11.1.105", "nvrtc full 11.1"},
+        {"libcurand.so.10.0", "curand soname 10.0"},
+        {"libcurand.so.10.3.9.90", "curand full 10"},
         {"libcudart.so.10.2", "cudart soname 10.2"},
         {"libcudart.so.12.8.90", "cudart full 12"},
         {"libcudart-d0da41ae.so.11.0", "cudart renamed 11.0"},
@@ -40,13 +45,22 @@ TEST(names_are_read)
 
 TEST(only_whole_stems_match)
 {
-    const char *names[] = {"libnccl-net.so",      "libcudart_stub.so",
-                           "libcudaq.so",         "libcurl.so.4",
-                           "libcudart.so.12.bak", "libcudart.so.",
-                           "libcudart.sox",       "libcudart-notahash.so.12",
-                           "cudart.so",           "lib.so",
-                           "libcud.so",           "libcudart.so.99999999999",
-                           "libcudart.so.12/",    "",
+    const char *names[] = {"libnccl-net.so",
+                           "libcudart_stub.so",
+                           "libcudaq.so",
+                           "libcudnn_helpers.so",
+                           "libcudnn_helpers.so.1",
+                           "libcurl.so.4",
+                           "libcudart.so.12.bak",
+                           "libcudart.so.",
+                           "libcudart.sox",
+                           "libcudart-notahash.so.12",
+                           "cudart.so",
+                           "lib.so",
+                           "libcud.so",
+                           "libcudart.so.99999999999",
+                           "libcudart.so.12/",
+                           "",
                            "libcudaaudit.so"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_string_equal(parsed(names[i]), "foreign");

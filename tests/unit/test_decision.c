@@ -60,6 +60,8 @@ TEST(environment_beats_an_older_or_equal_loaders_choice)
     assert_int_equal(loss_of(need(CUDART, 5), system), LOSS_LACKS_SYMBOL);
     system->version = "12.8.90";
     assert_verdict(need(CUDART, 0), own, WHY_ENVIRONMENT);
+    own->bad_dependency = "libother.so.1";
+    assert_verdict(need(CUDART, 0), system, WHY_LOADERS_CHOICE);
 }
 
 TEST(newer_loaders_choice_stays_unless_the_policy_prefers)

@@ -183,9 +183,9 @@ TEST(no_forbidden_copy_loads_and_no_other_major_answers)
     assert_true(answers > SEEDS);
 }
 
-/* The two limits in docs/choosing.md. In both, a later requester needs more than the copy that an
- * earlier one was rightly given: it finds a newer copy by its own run path, after another name has
- * taken the soname; or it had the system's build for another CUDA major. */
+/* Two of the limits in docs/choosing.md. In both, a later requester needs more than the copy that
+ * an earlier one was rightly given: it finds a newer copy by its own run path, after another name
+ * has taken the soname; or it had the system's build for another CUDA major. */
 static bool is_unforeseeable(const List *taken_early, const List *loaded, const FakeFile *bare,
                              const FakeRequest *request)
 {
