@@ -25,7 +25,7 @@ TIMED = "import ctypes, time; t = time.perf_counter(); {}; print(time.perf_count
 def compare(what, timing, other_name, other, limit):
     ratio = timing.ratio(other)
     text = f"{what} {timing}, {other_name} {other}: {ratio:.3f} times"
-    return (f"{text} (at most {limit})", round(ratio, 2) <= limit) if limit else (text, None)
+    return (f"{text} (at most {limit})", ratio <= limit) if limit else (text, None)
 
 
 def start_true(directory):
@@ -81,7 +81,7 @@ def find_from_python(directory):
 def import_torch(directory):
     command = [torch_python(), "-c", "import torch, os; os._exit(0)"]
     jobs = Job(*command), Job(*command, **AUDITED)
-    bare, ours = race(60, *jobs)
+    bare, ours = race(100, *jobs)
     yield compare("module", ours, "no auditor", bare, 1.01)
     before, after = (job.file_calls() for job in jobs)
     opens = [sum(call.startswith("open") for call in failed(calls)) for calls in (before, after)]
@@ -94,7 +94,7 @@ def hot_loop(directory):
     cudart = next(real_runtime("12.8.90").rglob(CUDART))
     program = compile_program(HOT_LOOP, "-O2", cudart, f"-Wl,-rpath,{cudart.parent}", "-Wl,-z,lazy")
     bare, ours = race_within(300, Job(program), Job(program, **AUDITED))
-    yield compare("2,000,000 calls: module", ours, "no auditor", bare, 1.00)
+    yield compare("2,000,000 calls: module", ours, "no auditor", bare, 1.005)
 
 
 def memory(directory):

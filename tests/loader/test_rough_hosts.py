@@ -76,12 +76,12 @@ def test_no_message_lands_in_a_file_that_took_descriptor_2(scene, host):
 
 
 @pytest.mark.parametrize("how", ["closed", "broken pipe"])
-def test_error_stream_that_takes_nothing(host, how):
+def test_error_stream_that_takes_nothing(scene, host, how):
     reader, writer = os.pipe()
     os.close(reader)
     result = subprocess.run(
         [*LAUNCHER, host.program, "nothing", NCCL],
-        env={"LD_AUDIT": str(MODULE), "CUDAAUDIT_LOG": "debug"},
+        env={**scene.variables, "LD_AUDIT": str(MODULE), "CUDAAUDIT_LOG": "debug"},
         stdout=subprocess.PIPE,
         stderr=writer,
         preexec_fn=(lambda: os.close(2)) if how == "closed" else None,
