@@ -148,11 +148,12 @@ static void check_unmet(Checkup *checkup, const Need *need)
         format(checkup->arena, "%s%s", name_requester(checkup, requester->path), rest ? rest : "");
 }
 
-/* A package that depends on cuda-pathfinder has it load each library first, by path. */
+/* CUDA-Q always opens its wheels by path first, and so does a package that uses cuda-pathfinder. */
 static bool loads_its_own(Checkup *checkup, const Need *need)
 {
     const Package *owner = target_owner(checkup->target, need->query.requester->path);
-    return owner && package_requirement(checkup->arena, owner, "cuda-pathfinder");
+    return owner && (after_prefix(owner->name, "cuda-quantum") ||
+                     package_requirement(checkup->arena, owner, "cuda-pathfinder"));
 }
 
 static void check_reach(Checkup *checkup, const Need *need, const Rivals *rivals)

@@ -316,3 +316,15 @@ def test_front_library_bundled_without_its_parts(scene, venv):
     venv.site.add("libcudnn_graph.so.9", "9.10.2")
 
     assert list(check(scene, venv.path)[1]) == ["unreachable"]
+
+
+@pytest.mark.parametrize("package", ["cuda_quantum_cu12", "finder"])
+def test_package_that_opens_its_libraries_itself_raises_no_alarm(scene, venv, package):
+    venv.site.add("libnccl.so.2", "2.27.5")
+    install(venv, "ext.so", ["libnccl.so.2"], package=package)
+    if package == "finder":
+        assert list(check(scene, venv.path)[1]) == ["unreachable"]
+        metadata = "Name: finder\nRequires-Dist: cuda-pathfinder>=1.3\n"
+        (venv.site.path / "finder-2.9.0.dist-info/METADATA").write_text(metadata)
+
+    assert check(scene, venv.path) == (0, {})

@@ -62,11 +62,8 @@ def test_extension_loads_the_toolkits_runtime_first(env, cuda_13_0, modules):
     assert audited.stdout == OUTPUT
 
 
-def test_check_asks_for_no_action_when_healthy(env):
-    """It does list the wheels that no run path reaches: it cannot see CUDA-Q preload them."""
-    checked = Setup(env).check()
-    assert checked.status == 0
-    assert all("where the loader does not look" in message for message in checked.messages)
+def test_check_is_clean_when_healthy(env):
+    Setup(env).check().assert_clean()
 
 
 def test_check_names_the_toolkits_libraries(env, cuda_13_0):
