@@ -226,6 +226,11 @@ Environment environment_find(Machine *machine)
     return environment;
 }
 
+const char *environment_prefix(const Environment *environment)
+{
+    return environment->prefix ? environment->prefix : environment->active_prefix;
+}
+
 static bool has_marker(Arena *arena, const char *prefix, const char *marker)
 {
     return !equal(prefix, "/usr") && !equal(prefix, "/") &&

@@ -34,8 +34,7 @@ Package *package_from_path(Arena *arena, const char *path)
         name[i] = normal(file[i]);
 
     const char *version = string_slice(arena, dash + 1, (size_t)(end - dash - 1));
-    *package =
-        (Package){.name = name, .version_text = version, .metadata = path, .is_conda = is_conda};
+    *package = (Package){.name = name, .version_text = version, .metadata = path};
     package->version = version_read(&version);
     return package;
 }

@@ -25,6 +25,9 @@ typedef struct {
 /* What it returns lives in the machine's memory. */
 Environment environment_find(Machine *machine);
 
+/* The program's own prefix, else the active one, or NULL. */
+const char *environment_prefix(const Environment *environment);
+
 bool is_python(const char *file_name);
 bool is_venv(Arena *arena, const char *prefix);
 bool is_conda_prefix(Arena *arena, const char *prefix);

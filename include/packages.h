@@ -8,8 +8,7 @@ typedef struct {
     Version version;
     const char *version_text;
     const char *metadata; /* the .dist-info directory, or the file in conda-meta */
-    bool is_conda;
-    bool overwritten; /* it lists the file in question, but with another size */
+    bool overwritten;     /* it lists the file in question, but with another size */
 } Package;
 
 /* Reads NAME-VERSION.dist-info, or conda's NAME-VERSION-BUILD.json. NULL for any other path. */

@@ -135,13 +135,12 @@ static void judge(Decision *decision, Copy *copy)
 
 bool copy_serves(Decision *decision, Copy *copy)
 {
+    judge(decision, copy);
     /* An unversioned name may settle on its soname after a copy has been judged. */
     if (decision->abi.count && !version_equal(copy->abi, decision->abi)) {
-        judge(decision, copy);
         pass_over(copy, LOSS_OTHER_SONAME);
         return false;
     }
-    judge(decision, copy);
     /* A shim that opens the library that it stands in for must not be handed itself. */
     return loss_is_mild(copy->loss) && !copy->is_requester;
 }

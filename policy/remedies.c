@@ -4,16 +4,10 @@
 #include "advice.h"
 #include "path.h"
 
-static const char *prefix_of(const Resolver *resolver)
-{
-    const Environment *environment = &resolver->environment;
-    return environment->prefix ? environment->prefix : environment->active_prefix;
-}
-
 const char *pip_command(Resolver *resolver, const char *verb)
 {
     Arena *scratch = resolver->scratch;
-    const char *prefix = prefix_of(resolver);
+    const char *prefix = environment_prefix(&resolver->environment);
     const char *yes = equal(verb, "uninstall") ? " -y" : "";
     if (!prefix)
         return format(scratch, "pip %s%s", verb, yes);
@@ -59,7 +53,7 @@ const char *install_command(Resolver *resolver, const Library *library, Version 
                             const Copy *too_old)
 {
     Arena *scratch = resolver->scratch;
-    const char *prefix = prefix_of(resolver);
+    const char *prefix = environment_prefix(&resolver->environment);
     /* One package name covers cuDNN 8 and 9, and every TensorRT. */
     bool pin = !too_old && !(library->traits & TRAIT_TOOLKIT) && library->family[0] && abi.count;
     const char *wanted = pin ? format(scratch, "==%d.*", abi.parts[0]) : "";

@@ -97,7 +97,7 @@ static void count_majors(Resolver *resolver, const char *stem, const List *roots
 Majors environment_majors(Resolver *resolver)
 {
     const Environment *environment = &resolver->environment;
-    const char *prefix = environment->prefix ? environment->prefix : environment->active_prefix;
+    const char *prefix = environment_prefix(environment);
     int declared = prefix ? conda_declared_major(&resolver->machine, resolver->scratch, prefix) : 0;
     if (declared)
         return (Majors){declared, 1};
