@@ -43,11 +43,15 @@ freestanding = cc.get_supported_arguments(
 )
 
 subdir('packaging')
+
+core_sources = []
+audit_sources = []
+cli_sources = []
+subdir('base')
 subdir('host')
 subdir('policy')
 subdir('audit')
 subdir('cli')
-core_sources = host_sources + policy_sources
 
 core = static_library(
     'core',

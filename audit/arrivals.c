@@ -1,10 +1,20 @@
-#include "arrivals.h"
+#include "audit/arrivals.h"
 
-#include "notices.h"
-#include "path.h"
-#include "pin.h"
-#include "requests.h"
-#include "symbols.h"
+#include "audit/notices.h"
+#include "audit/pin.h"
+#include "audit/requests.h"
+#include "audit/support/module.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "host/links.h"
+#include "host/object.h"
+#include "host/search.h"
+#include "host/symbols.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/config/policy.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
 
 /* The first object of the load in progress; the others follow it in the loader's list. */
 static const Record *first_new;

@@ -1,7 +1,9 @@
 /* The entry points that ld.so calls. */
-#include "arrivals.h"
-#include "harm.h"
-#include "requests.h"
+#include "audit/arrivals.h"
+#include "audit/glibc/cures.h"
+#include "audit/records.h"
+#include "audit/requests.h"
+#include "audit/support/module.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -13,14 +15,14 @@ static bool active;
 __attribute__((constructor)) static void start(int argc, char **argv, char **envp)
 {
     (void)argc;
-    harm_construct(argv, envp);
+    cures_construct(argv, envp);
     module_init(argv, envp);
 }
 
 /* Any answer but the lesser of the offer and 2 crashes some loader, or is rejected by it. */
 EXPORTED unsigned la_version(unsigned offered)
 {
-    active = harm_admit(&module.memory, &module.process, offered);
+    active = cures_admit(&module.memory, &module.process, offered);
     return offered < 2 ? offered : 2;
 }
 
@@ -39,7 +41,7 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
 {
     if (!active)
         return 0;
-    harm_opened(map, space);
+    cures_opened(map, space);
     Record *record = record_open(map, space, cookie);
     if (record)
         arrival(record);
@@ -59,7 +61,7 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
 EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
 {
     (void)cookie;
-    harm_activity(activity);
+    cures_activity(activity);
     if (activity == LA_ACT_CONSISTENT && program_record()) {
         arrivals_complete();
         module.started = true;

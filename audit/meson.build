@@ -1,26 +1,14 @@
-audit_sources = files(
+subdir('glibc')
+subdir('harm')
+subdir('support')
+
+audit_sources += files(
     'arrivals.c',
-    'harm/aside.c',
-    'harm/command.c',
-    'harm/demand.c',
-    'harm/dtv.c',
-    'harm/harm.c',
-    'harm/image.c',
-    'harm/relax.c',
-    'harm/restart.c',
-    'harm/room.c',
-    'harm/start.c',
-    'harm/tell.c',
     'hooks.c',
-    'messages.c',
-    'module.c',
-    'nolibc.c',
     'notices.c',
     'pin.c',
     'records.c',
     'requests.c',
-    'trace.c',
-    'yaml_libc.c',
 )
 
 # Without these the compiler would turn the loop in memset into a call to memset.

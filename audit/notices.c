@@ -1,9 +1,18 @@
-#include "notices.h"
+#include "audit/notices.h"
 
-#include "advice.h"
-#include "messages.h"
-#include "path.h"
-#include "trace.h"
+#include "audit/support/messages.h"
+#include "audit/support/module.h"
+#include "audit/support/trace.h"
+#include "base/json.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/links.h"
+#include "host/object.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
 
 bool notices_want_every_reason(void)
 {

@@ -1,12 +1,15 @@
 /* No hook can veto an unload, and a dlopen from a hook corrupts the loader's scopes. A constructor
  * may call dlopen, though. So the library's DT_INIT entry is pointed at a function here, which
  * reopens the library with RTLD_NODELETE and then calls the original. */
-#include "pin.h"
+#include "audit/pin.h"
 
 #include <dlfcn.h>
 
-#include "messages.h"
-#include "symbols.h"
+#include "audit/support/messages.h"
+#include "base/arena.h"
+#include "base/text.h"
+#include "host/object.h"
+#include "host/symbols.h"
 
 typedef void Initializer(int argc, char **argv, char **envp);
 typedef void *Opener(Lmid_t space, const char *file, int flags);

@@ -1,6 +1,10 @@
-#include "records.h"
+#include "audit/records.h"
 
-#include "path.h"
+#include "audit/support/module.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "host/links.h"
+#include "host/process.h"
 
 /* A cookie starts as the address of the link_map. Ours are told apart by this bit. */
 #define OURS ((uintptr_t)1)

@@ -1,12 +1,23 @@
 /* Turns a verdict into something that ld.so will carry out without crashing. */
-#include "requests.h"
+#include "audit/requests.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-#include "advice.h"
-#include "notices.h"
-#include "path.h"
+#include "audit/notices.h"
+#include "audit/support/module.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "host/process.h"
+#include "host/search.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/config/policy.h"
+#include "policy/resolver.h"
 
 /* Nothing can be created here, whether or not /proc is mounted. */
 #define NOWHERE "/proc/cudaaudit"

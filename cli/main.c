@@ -4,7 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/common/arguments.h"
+#include "cli/common/output.h"
 
 static const Command *const commands[] = {
     &run_command,    &check_command, &list_command,   &explain_command, &ps_command,

@@ -1,27 +1,16 @@
-cli_sources = files(
-    'activation.c',
-    'arguments.c',
-    'audit_variable.c',
-    'check.c',
-    'check/driver.c',
-    'check/files.c',
-    'check/findings.c',
-    'check/needs.c',
-    'check/rehearsal.c',
-    'check/scan.c',
-    'check/setup.c',
-    'enable.c',
-    'env.c',
-    'explain.c',
-    'init.c',
-    'list.c',
+subdir('check')
+subdir('common')
+subdir('rehearsal')
+
+cli_sources += files(
+    'check_command.c',
+    'enable_command.c',
+    'env_command.c',
+    'explain_command.c',
+    'init_command.c',
+    'list_command.c',
     'main.c',
-    'output.c',
-    'ps.c',
-    'report.c',
-    'run.c',
-    'saving.c',
-    'settings.c',
-    'target.c',
-    'traces.c',
+    'ps_command.c',
+    'report_command.c',
+    'run_command.c',
 )

@@ -1,8 +1,12 @@
-#include "environment.h"
+#include "host/environment.h"
 
 #include <string.h>
 
-#include "path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/process.h"
 
 typedef struct {
     Machine *machine;

@@ -1,7 +1,9 @@
-/* /etc/ld.so.cache, as ldconfig writes it. */
+#include "host/loader_cache.h"
+
 #include <string.h>
 
-#include "search.h"
+#include "base/map.h"
+#include "base/text.h"
 
 #define OLD_MAGIC "ld.so-1.7.0"
 #define MAGIC "glibc-ld.so.cache1.1"

@@ -1,8 +1,10 @@
-#include "machine.h"
+#include "host/machine.h"
 
 #include <string.h>
 
-#include "path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/links.h"
 
 void machine_init(Machine *machine, Arena *memory, const Process *process)
 {

@@ -1,9 +1,9 @@
-#include "object.h"
+#include "host/object.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "sys.h"
+#include "base/sys.h"
 
 #if defined(__x86_64__)
 #define THIS_MACHINE EM_X86_64

@@ -1,8 +1,11 @@
-#include "packages.h"
+#include "host/packages.h"
 
 #include <string.h>
 
-#include "path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "host/listing.h"
 
 static char normal(char c)
 {

@@ -1,11 +1,12 @@
-#include "process.h"
+#include "host/process.h"
 
 #include <elf.h>
 #include <linux/limits.h>
 #include <string.h>
 
-#include "files.h"
-#include "path.h"
+#include "base/path.h"
+#include "host/files.h"
+#include "host/links.h"
 
 /* Enough for an interpreter, its options and a script. */
 enum {

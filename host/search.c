@@ -1,33 +1,20 @@
-#include "search.h"
+#include "host/search.h"
 
 #include <string.h>
 
-#include "path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/listing.h"
+#include "host/loader_cache.h"
+#include "host/process.h"
 
 /* Debian's, then those of the other distributions. A loader searches only its own, but on a real
  * machine the rest are links to these or hold nothing for this processor. */
 static const char default_directories[][32] = {
     "/lib/" MULTIARCH, "/usr/lib/" MULTIARCH, "/lib64", "/usr/lib64", "/lib", "/usr/lib",
 };
-
-const char *via_text(Via via)
-{
-    static const char words[][20] = {
-        [VIA_RPATH] = "RPATH",
-        [VIA_LIBRARY_PATH] = "LD_LIBRARY_PATH",
-        [VIA_RUNPATH] = "RUNPATH",
-        [VIA_CACHE] = "ld.so.cache",
-        [VIA_DEFAULT] = "default directory",
-        [VIA_PATH] = "path",
-        [VIA_PRELOAD] = "LD_PRELOAD",
-        [VIA_ENVIRONMENT] = "environment",
-        [VIA_PREFER] = "prefer",
-        [VIA_FAMILY] = "family",
-        [VIA_TOOLKIT] = "toolkit",
-        [VIA_DRIVER_DIRECTORY] = "driver directory",
-    };
-    return words[via];
-}
 
 bool is_default_directory(const char *directory)
 {

@@ -1,4 +1,7 @@
-#include "symbols.h"
+#include "host/symbols.h"
+
+#include "base/map.h"
+#include "base/text.h"
 
 /* Real objects name a few dozen versions; a damaged one could name billions. */
 enum {

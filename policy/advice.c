@@ -1,10 +1,15 @@
 /* Says what the loader will not: who needs what, which copies there are, and what to do. */
-#include "advice.h"
+#include "policy/advice.h"
 
 #include <string.h>
 
-#include "path.h"
-#include "symbols.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/symbols.h"
+#include "host/via.h"
+#include "policy/catalog/names.h"
 
 void advice_add(Resolver *resolver, Advice *advice, const char *label, const Copy *copy,
                 const char *note)

@@ -1,5 +1,11 @@
 /* Ranks the copies that can serve: `prefer`, and the built-in order. */
-#include "judge.h"
+#include "base/list.h"
+#include "host/via.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/config/policy.h"
+#include "policy/decide.h"
+#include "policy/judge.h"
 
 static const Place environment = {.kind = PLACE_ENV};
 static const Place the_system = {.kind = PLACE_SYSTEM};

@@ -2,8 +2,13 @@
  * alone, and a bundled copy has no package to ask. */
 #include <string.h>
 
-#include "copy_file.h"
-#include "symbols.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/files.h"
+#include "host/object.h"
+#include "host/symbols.h"
+#include "policy/catalog/libraries.h"
+#include "policy/copy_file.h"
 
 /* nvJitLink exports __nvJitLinkCreate_12_4 and so on for each release up to its own. */
 static Version from_nvjitlink_symbols(const Object *object)

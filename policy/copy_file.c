@@ -1,10 +1,17 @@
 /* A copy's file: whether it is sound, where it really is, and what lies beside it. */
-#include "copy_file.h"
+#include "policy/copy_file.h"
 
 #include <string.h>
 
-#include "path.h"
-#include "symbols.h"
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/links.h"
+#include "host/listing.h"
+#include "host/machine.h"
+#include "host/symbols.h"
+#include "policy/catalog/names.h"
 
 static CopyFile *look_at(Resolver *resolver, const char *path)
 {

@@ -1,5 +1,8 @@
 /* The rules, in their order. docs/choosing.md says the same in words. */
-#include "judge.h"
+#include "policy/decide.h"
+
+#include "base/text.h"
+#include "policy/judge.h"
 
 static Verdict answer(Choice choice)
 {

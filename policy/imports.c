@@ -1,6 +1,12 @@
 /* What a requester's dynamic section says that it takes from CUDA. */
-#include "resolver.h"
-#include "symbols.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "host/object.h"
+#include "host/symbols.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/resolver.h"
 
 static const char *version_at(const List *needs, unsigned index)
 {

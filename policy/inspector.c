@@ -1,8 +1,22 @@
 /* Answers the decision's questions from the disk. */
-#include "survey.h"
-
-#include "path.h"
-#include "symbols.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/object.h"
+#include "host/packages.h"
+#include "host/search.h"
+#include "host/symbols.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/config/policy.h"
+#include "policy/copy_file.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
+#include "policy/survey.h"
 
 static Survey *survey_of(Inspector *inspector)
 {

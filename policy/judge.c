@@ -1,4 +1,7 @@
-#include "judge.h"
+#include "policy/judge.h"
+
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
 
 void decision_widen(Decision *decision)
 {

@@ -1,6 +1,10 @@
-#include "layout.h"
+#include "policy/layout.h"
 
-#include "path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/environment.h"
+#include "host/machine.h"
+#include "host/packages.h"
 
 static void add(Resolver *resolver, List *directories, const char *root, const char *directory)
 {

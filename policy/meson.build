@@ -1,23 +1,19 @@
-policy_sources = files(
+subdir('catalog')
+subdir('config')
+
+core_sources += files(
     'advice.c',
-    'catalog.c',
     'choose.c',
     'content.c',
     'copy_file.c',
     'decide.c',
-    'document.c',
     'imports.c',
     'inspector.c',
     'judge.c',
     'layout.c',
-    'lookup.c',
-    'names.c',
-    'parse.c',
     'provenance.c',
     'reasons.c',
     'remedies.c',
     'resolver.c',
-    'rules.c',
     'survey.c',
-    'values.c',
 )

@@ -1,8 +1,21 @@
 /* A copy's version, CUDA major and package, learnt without running it. */
 #include <string.h>
 
-#include "copy_file.h"
-#include "path.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/environment.h"
+#include "host/links.h"
+#include "host/machine.h"
+#include "host/packages.h"
+#include "host/search.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/copy_file.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
 
 static const char *without_cuda_suffix(Arena *arena, const char *name)
 {

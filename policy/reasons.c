@@ -1,7 +1,16 @@
 /* Names and phrases for why a copy won or lost. */
-#include "advice.h"
-#include "json.h"
-#include "path.h"
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/links.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/config/policy.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
 
 typedef struct {
     char name[24];

@@ -1,8 +1,20 @@
 /* Commands that can be pasted: they ask nothing, and keep the environment on its CUDA major. */
 #include <string.h>
 
-#include "advice.h"
-#include "path.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/packages.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
 
 const char *pip_command(Resolver *resolver, const char *verb)
 {

@@ -1,6 +1,11 @@
-#include "survey.h"
+#include "policy/resolver.h"
 
-#include "path.h"
+#include "host/links.h"
+#include "host/packages.h"
+#include "host/via.h"
+#include "policy/config/lookup.h"
+#include "policy/copy_file.h"
+#include "policy/survey.h"
 
 Verdict resolve(Resolver *resolver, const Query *query)
 {

@@ -1,9 +1,21 @@
-#include "survey.h"
+#include "policy/survey.h"
 
 #include <string.h>
 
-#include "layout.h"
-#include "path.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/loader_cache.h"
+#include "host/machine.h"
+#include "host/search.h"
+#include "host/via.h"
+#include "policy/catalog/names.h"
+#include "policy/config/policy.h"
+#include "policy/copy_file.h"
+#include "policy/layout.h"
 
 static bool is_driver(const Survey *survey)
 {

@@ -1,7 +1,17 @@
-/* Findings about the driver. A machine with none is not at fault: it may only build. */
-#include "findings.h"
+#include "cli/check/driver.h"
 
-#include "path.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/rehearsal/rehearsal.h"
+#include "host/machine.h"
+#include "host/via.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
 
 /* The first driver branch that runs programs of a CUDA major, from 11 on. */
 static const int first_branch[KNOWN_MAJORS] = {450, 525, 580};

@@ -1,6 +1,12 @@
-#include "findings.h"
+#include "cli/check/findings.h"
 
-#include "path.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "host/packages.h"
+#include "host/process.h"
+#include "policy/config/policy.h"
 
 Finding *finding_get(const Checkup *checkup, const char *kind, const char *cause)
 {
@@ -66,18 +72,4 @@ Verdict ask_as_program(Checkup *checkup, const char *name)
 bool is_enforced(Checkup *checkup, const Library *library)
 {
     return policy_rules(&checkup->resolver->policy, library).mode == MODE_ENFORCE;
-}
-
-void checkup_run(Checkup *checkup, Target *target)
-{
-    *checkup = (Checkup){.target = target, .resolver = &target->resolver, .arena = target->arena};
-    check_setup(checkup);
-    /* Under a broken policy every request is refused, which says nothing more. */
-    if (target->resolver.policy.error)
-        return;
-    checkup->scan = scan_target(target);
-    checkup->rehearsal = rehearse(target, &checkup->scan);
-    check_needs(checkup);
-    check_files(checkup);
-    check_driver(checkup);
 }

@@ -1,9 +1,23 @@
-/* Findings about what files import: missing, too old, split and doubled libraries. */
-#include "findings.h"
+#include "cli/check/needs.h"
 
 #include <string.h>
 
-#include "path.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "cli/common/target.h"
+#include "cli/rehearsal/rehearsal.h"
+#include "host/files.h"
+#include "host/object.h"
+#include "host/packages.h"
+#include "host/search.h"
+#include "host/via.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
 
 /* The distinct copies that could come to own a soname, whichever file is imported first. */
 typedef struct {

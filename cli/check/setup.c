@@ -1,10 +1,18 @@
-/* Findings about cudaaudit's own set-up: the policy, the loader and the activation hooks. */
+#include "cli/check/setup.h"
+
 #include <string.h>
 
-#include "../activation.h"
-#include "../audit_variable.h"
-#include "../settings.h"
-#include "findings.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "cli/common/activation.h"
+#include "cli/common/audit_variable.h"
+#include "cli/common/settings.h"
+#include "host/files.h"
+#include "host/process.h"
+#include "policy/advice.h"
+#include "policy/config/policy.h"
 
 static void add(Checkup *checkup, const char *kind, const char *headline, const char *hint)
 {

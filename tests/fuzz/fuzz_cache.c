@@ -1,5 +1,7 @@
+#include "base/arena.h"
 #include "fuzz.h"
-#include "search.h"
+#include "host/files.h"
+#include "host/loader_cache.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,6 +1,11 @@
-#include "../../policy/copy_file.h"
+#include "base/arena.h"
+#include "base/list.h"
 #include "fuzz.h"
-#include "symbols.h"
+#include "host/object.h"
+#include "host/symbols.h"
+#include "policy/catalog/names.h"
+#include "policy/copy_file.h"
+#include "policy/resolver.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

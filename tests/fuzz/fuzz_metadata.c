@@ -1,10 +1,13 @@
 /* The first line is a file's name, and the whole is a RECORD. */
 #include <string.h>
 
-#include "catalog.h"
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
 #include "fuzz.h"
-#include "packages.h"
-#include "path.h"
+#include "host/packages.h"
+#include "policy/catalog/names.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

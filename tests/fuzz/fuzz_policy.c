@@ -1,5 +1,11 @@
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
 #include "fuzz.h"
-#include "policy.h"
+#include "host/process.h"
+#include "policy/catalog/libraries.h"
+#include "policy/config/parse.h"
+#include "policy/config/policy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

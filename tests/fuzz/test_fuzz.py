@@ -12,10 +12,10 @@ from support.toolchain import CACHE, ROOT
 FLAGS = ["-g", "-O1", "-D_GNU_SOURCE", f"-I{ROOT}/include", "-fno-sanitize-recover=all"]
 SANITIZERS = "-fsanitize=address,undefined"
 SOURCES = {
-    "policy": "document parse values rules catalog names",
-    "elf": "content imports catalog names",
+    "policy": "config/document config/parse config/values config/policy",
+    "elf": "content imports",
     "cache": "",
-    "metadata": "catalog names",
+    "metadata": "",
 }
 
 
@@ -56,7 +56,9 @@ def test_parser_survives(scene, target):
     if not shutil.which("clang"):
         pytest.skip("clang is not installed")
     sources = [ROOT / f"policy/{name}.c" for name in SOURCES[target].split()]
-    sources += [*(ROOT / "host").glob("*.c"), ROOT / f"tests/fuzz/fuzz_{target}.c"]
+    for directory in ("base", "host", "policy/catalog"):
+        sources += (ROOT / directory).glob("*.c")
+    sources.append(ROOT / f"tests/fuzz/fuzz_{target}.c")
     program = scene.root / "fuzzer"
     subprocess.run(
         ["clang", *FLAGS, f"{SANITIZERS},fuzzer", *sources, "-lyaml", "-o", program], check=True

@@ -1,9 +1,19 @@
-#include "fake_disk.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "path.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "fake_disk.h"
+#include "host/process.h"
+#include "host/via.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/config/parse.h"
+#include "policy/config/policy.h"
+#include "policy/decide.h"
 
 typedef struct {
     Inspector inspector;

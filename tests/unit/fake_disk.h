@@ -1,7 +1,11 @@
 /* Copies that exist only in memory, and a process that loads them. */
 #pragma once
 
-#include "decide.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/version.h"
+#include "policy/config/policy.h"
+#include "policy/decide.h"
 
 /* A copy has every symbol up to its version's minor. */
 typedef struct {

@@ -1,6 +1,10 @@
 #include <string.h>
 
-#include "catalog.h"
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
 #include "unit.h"
 
 static Arena arena;

@@ -1,4 +1,7 @@
+#include "base/arena.h"
+#include "base/list.h"
 #include "fake_disk.h"
+#include "policy/decide.h"
 #include "unit.h"
 
 #define CUDART "libcudart.so.12"

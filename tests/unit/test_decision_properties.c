@@ -1,6 +1,13 @@
 /* Random installs, policies and load orders, from fixed seeds. */
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
 #include "fake_disk.h"
-#include "path.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/decide.h"
 #include "unit.h"
 
 enum {

@@ -1,10 +1,20 @@
 #include <limits.h>
 #include <string.h>
 
-#include "packages.h"
-#include "path.h"
-#include "search.h"
-#include "symbols.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/loader_cache.h"
+#include "host/object.h"
+#include "host/packages.h"
+#include "host/search.h"
+#include "host/symbols.h"
 #include "unit.h"
 
 static Arena arena;

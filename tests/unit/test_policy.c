@@ -1,6 +1,14 @@
 #include <string.h>
 
-#include "policy.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/process.h"
+#include "policy/catalog/names.h"
+#include "policy/config/document.h"
+#include "policy/config/parse.h"
+#include "policy/config/policy.h"
 #include "unit.h"
 
 static Arena arena;

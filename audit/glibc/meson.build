@@ -1,0 +1,13 @@
+audit_sources += files(
+    'aside.c',
+    'cure_notices.c',
+    'cures.c',
+    'dtv.c',
+    'image.c',
+    'own_command.c',
+    'relax.c',
+    'restart.c',
+    'start.c',
+    'tls_demand.c',
+    'tls_room.c',
+)

@@ -1,0 +1,7 @@
+audit_sources += files(
+    'messages.c',
+    'module.c',
+    'nolibc.c',
+    'trace.c',
+    'yaml_libc.c',
+)

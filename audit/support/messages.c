@@ -1,0 +1,83 @@
+#include "audit/support/messages.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "audit/support/module.h"
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/quote.h"
+#include "base/sys.h"
+#include "host/files.h"
+#include "host/process.h"
+
+/* A program that closes its descriptors may open a data file as number 2. That cannot be told from
+ * a redirection, so anything but the original stream, or a terminal, gets no message. */
+static bool is_error_stream(void)
+{
+    FileStatus now;
+    struct winsize size;
+    return descriptor_status(STDERR_FILENO, &now) == 0 &&
+           (same_file(&now, &module.error_stream) ||
+            SYS(ioctl, STDERR_FILENO, TIOCGWINSZ, &size) == 0);
+}
+
+static void write_message(const char *text)
+{
+    Arena scratch = {0};
+    const char *message = format(&scratch, "cudaaudit: %s\n", text);
+    if (is_error_stream())
+        sys_write_quietly(STDERR_FILENO, message, strlen(message));
+    arena_release(&scratch);
+}
+
+static LogLevel read_level(void)
+{
+    static const char words[][6] = {"quiet", "warn", "info", "debug"};
+    const char *word = process_variable(&module.process, "CUDAAUDIT_LOG");
+    for (size_t i = 0; word && i < COUNT_OF(words); i++)
+        if (equal_ignoring_case(word, words[i]))
+            return (LogLevel)i;
+    if (word)
+        write_message(format(&module.memory,
+                             "CUDAAUDIT_LOG=%s is ignored; expected quiet, warn, info or debug",
+                             printable(&module.memory, word)));
+    return LOG_WARN;
+}
+
+bool log_wants(LogLevel level)
+{
+    static bool known;
+    static LogLevel wanted;
+    if (!known)
+        wanted = read_level();
+    known = true;
+    return level <= wanted;
+}
+
+void log_line(LogLevel level, const char *pattern, ...)
+{
+    if (!log_wants(level))
+        return;
+    Arena scratch = {0};
+    Text line = {.arena = &scratch};
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(&line, pattern, arguments);
+    va_end(arguments);
+    write_message(printable(&scratch, text_string(&line)));
+    arena_release(&scratch);
+}
+
+void log_warning(const char *text)
+{
+    if (log_wants(LOG_WARN))
+        write_message(text);
+}
+
+bool is_first_time(const char *cause)
+{
+    static Map causes;
+    return map_add_new(&module.memory, &causes, cause);
+}

@@ -1,0 +1,227 @@
+#include "cli/common/activation.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/list.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "cli/common/output.h"
+#include "cli/common/saving.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/links.h"
+
+#define BEGIN "# >>> cudaaudit >>>\n"
+#define END "# <<< cudaaudit <<<\n"
+#define MODULE_LINE "# format 1, module "
+
+/* In these, @M is the module's quoted path, and @V a variable that keeps LD_AUDIT's old state. */
+typedef struct {
+    const char *venv_script;
+    const char *conda_script;
+    const char *function_start; /* of the venv's `deactivate` */
+    const char *on;
+    const char *off;
+} Shell;
+
+static const Shell shells[] = {
+    {
+        .venv_script = "bin/activate",
+        .conda_script = "cudaaudit.sh",
+        .function_start = "deactivate ()",
+        .on = "case \":${LD_AUDIT-}:\" in\n"
+              "*[:/]cudaaudit.so:* | *[:/]libcudaaudit.so:*) ;;\n"
+              "*)\n"
+              "    if [ -r @M ]; then\n"
+              "        export @V=\"was${LD_AUDIT+:$LD_AUDIT}\"\n"
+              "        export LD_AUDIT=\"${LD_AUDIT:+$LD_AUDIT:}\"@M\n"
+              "    else\n"
+              "        echo 'cudaaudit: the module has gone; run \"cudaaudit enable\" again' >&2\n"
+              "    fi\n"
+              "    ;;\n"
+              "esac\n",
+        .off = "case \"${@V-}\" in\n"
+               "was) unset LD_AUDIT ;;\n"
+               "was:*) export LD_AUDIT=\"${@V#was:}\" ;;\n"
+               "esac\n"
+               "unset @V\n",
+    },
+    {
+        .venv_script = "bin/activate.fish",
+        .conda_script = "cudaaudit.fish",
+        .function_start = "function deactivate",
+        .on = "if string match -qr '[:/](lib)?cudaaudit[.]so:' -- \":$LD_AUDIT:\"\n"
+              "else if test -r @M\n"
+              "    set -gx @V was\n"
+              "    set -q LD_AUDIT; and set -gx @V \"was:$LD_AUDIT\"\n"
+              "    test -n \"$LD_AUDIT\"; and set -gx LD_AUDIT \"$LD_AUDIT:\"@M\n"
+              "    or set -gx LD_AUDIT @M\n"
+              "else\n"
+              "    echo 'cudaaudit: the module has gone; run \"cudaaudit enable\" again' >&2\n"
+              "end\n",
+        .off = "if set -q @V\n"
+               "    set -e LD_AUDIT\n"
+               "    test \"$@V\" = was; or set -gx LD_AUDIT (string sub -s 5 -- \"$@V\")\n"
+               "    set -e @V\n"
+               "end\n",
+    },
+};
+
+typedef struct {
+    Arena *arena;
+    const char *prefix;
+    const char *module;
+    List changes;
+} Editor;
+
+/* Unlike sh, fish gives a backslash meaning between single quotes. */
+static const char *fish_word(Arena *arena, const char *string)
+{
+    Text text = {.arena = arena};
+    for (; *string; string++)
+        text_format(&text, *string == '\\' || *string == '\'' ? "\\%c" : "%c", *string);
+    return format(arena, "'%s'", text_string(&text));
+}
+
+static const char *block(const Editor *editor, const Shell *shell, const char *code)
+{
+    Arena *arena = editor->arena;
+    Text text = {.arena = arena};
+    text_format(&text, BEGIN MODULE_LINE "%s\n", editor->module);
+    for (; *code; code++) {
+        if (*code != '@')
+            text_add_bytes(&text, code, 1);
+        else if (*++code == 'V') /* one for each environment, as they may be stacked */
+            text_format(&text, "_CUDAAUDIT_%08x", hash_string(path_real(arena, editor->prefix)));
+        else
+            text_add(&text, (shell == shells ? shell_word : fish_word)(arena, editor->module));
+    }
+    text_add(&text, END);
+    return text_string(&text);
+}
+
+/* NULL if a block has lost its end. */
+static const char *without_blocks(Arena *arena, const char *script)
+{
+    Text text = {.arena = arena};
+    for (const char *start; (start = strstr(script, BEGIN));) {
+        const char *end = strstr(start, "\n" END);
+        const char *next = strstr(start + 1, BEGIN);
+        if (!end || (next && next < end))
+            return NULL;
+        text_add_bytes(&text, script, (size_t)(start - script));
+        script = end + strlen("\n" END);
+    }
+    text_add(&text, script);
+    return text_string(&text);
+}
+
+static const char *insert_after(Arena *arena, const char *script, const char *line_start,
+                                const char *addition)
+{
+    const char *line = script ? strstr(script, format(arena, "\n%s", line_start)) : NULL;
+    const char *end = line ? strchr(line + 1, '\n') : NULL;
+    return end ? format(arena, "%.*s%s%s", (int)(end + 1 - script), script, addition, end + 1)
+               : NULL;
+}
+
+/* NULL for a file that is not there, and after a complaint. */
+static const char *read_script(Arena *arena, const char *path, bool *failed)
+{
+    Text text = {.arena = arena};
+    int error = file_read(path, (size_t)1 << 20, &text);
+    bool is_text = strlen(text_string(&text)) == text.length;
+    if (error != -ENOENT && (error || !is_text)) {
+        complain("cannot read %s: %s", path, error ? sys_error_text(error) : "it is not text");
+        *failed = true;
+    }
+    return error || !is_text ? NULL : text_string(&text);
+}
+
+static void plan(Editor *editor, const char *path, const char *before, const char *after)
+{
+    Change *change =
+        before == after || equal(before, after) ? NULL : ARENA_NEW(editor->arena, Change);
+    if (change)
+        *change = (Change){.path = path, .content = after};
+    list_add(editor->arena, &editor->changes, change);
+}
+
+/* Every venv's script defines `deactivate`, and calls it once to clear an earlier activation. */
+static bool plan_venv(Editor *editor, const Shell *shell)
+{
+    Arena *arena = editor->arena;
+    const char *path = path_join(arena, editor->prefix, shell->venv_script);
+    bool failed = false;
+    const char *before = read_script(arena, path, &failed);
+    if (!before && !failed && editor->module && shell == shells) {
+        complain("there is no %s to hook", path);
+        return false;
+    }
+    if (!before)
+        return !failed;
+    const char *after = without_blocks(arena, before);
+    if (after && editor->module) {
+        after = insert_after(arena, after, shell->function_start, block(editor, shell, shell->off));
+        after = insert_after(arena, after, "deactivate nondestructive",
+                             block(editor, shell, shell->on));
+    }
+    if (!after)
+        complain("%s is not laid out as venv, virtualenv or uv write it; nothing was changed",
+                 path);
+    plan(editor, path, before, after);
+    return after != NULL;
+}
+
+static bool plan_conda(Editor *editor, const Shell *shell, const char *directory, const char *code)
+{
+    Arena *arena = editor->arena;
+    const char *path =
+        format(arena, "%s/etc/conda/%s/%s", editor->prefix, directory, shell->conda_script);
+    bool failed = false;
+    const char *before = read_script(arena, path, &failed);
+    /* Whatever the user has added to the file stays. */
+    const char *rest = without_blocks(arena, before ? before : "");
+    if (!rest)
+        complain("%s has a cudaaudit block with no end; nothing was changed", path);
+    if (!rest || failed)
+        return false;
+    const char *after =
+        format(arena, "%s%s", editor->module ? block(editor, shell, code) : "", rest);
+    plan(editor, path, before, *after ? after : NULL);
+    return true;
+}
+
+int activation_set(Arena *arena, const char *prefix, const char *module)
+{
+    if (module && !equal(printable(arena, module), module)) {
+        complain("the module's path, %s, has characters that a script cannot hold", module);
+        return -1;
+    }
+    Editor editor = {.arena = arena, .prefix = prefix, .module = module};
+    for (const Shell *shell = shells; shell < shells + COUNT_OF(shells); shell++) {
+        bool planned = is_venv(arena, prefix)
+                           ? plan_venv(&editor, shell)
+                           : plan_conda(&editor, shell, "deactivate.d", shell->off) &&
+                                 plan_conda(&editor, shell, "activate.d", shell->on);
+        if (!planned)
+            return -1;
+    }
+    return save_changes(arena, &editor.changes) ? (int)editor.changes.count : -1;
+}
+
+const char *activation_module(Arena *arena, const char *prefix)
+{
+    const char *script = is_venv(arena, prefix)
+                             ? shells->venv_script
+                             : format(arena, "etc/conda/activate.d/%s", shells->conda_script);
+    Text text = {.arena = arena};
+    file_read(path_join(arena, prefix, script), (size_t)1 << 20, &text);
+    const char *line = strstr(text_string(&text), BEGIN MODULE_LINE);
+    line = line ? line + strlen(BEGIN MODULE_LINE) : NULL;
+    return line ? string_slice(arena, line, strcspn(line, "\n")) : NULL;
+}

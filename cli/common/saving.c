@@ -1,0 +1,93 @@
+#include "cli/common/saving.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/common/output.h"
+#include "host/links.h"
+
+/* Returns 0 or an errno. Like the old file, if there is one. */
+static int create(const char *path, const char *content, const struct stat *old)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return errno;
+    /* Only root can give a file away; for others it becomes theirs. */
+    bool sound =
+        !old || ((fchown(fd, old->st_uid, old->st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
+                 fchmod(fd, old->st_mode & 07777) == 0);
+    for (size_t left = strlen(content); sound && left;) {
+        ssize_t written = write(fd, content, left);
+        sound = written > 0;
+        content += sound ? written : 0;
+        left -= sound ? (size_t)written : 0;
+    }
+    int error = sound && fsync(fd) == 0 ? 0 : errno;
+    if (close(fd) != 0 && !error)
+        error = errno;
+    if (error)
+        unlink(path);
+    return error;
+}
+
+static bool check(const char *path, int error)
+{
+    if (error)
+        complain("cannot write %s: %s", path, strerror(error));
+    return !error;
+}
+
+bool save_new(const char *path, const char *content)
+{
+    return check(path, create(path, content, NULL));
+}
+
+static void make_directory(Arena *arena, const char *path)
+{
+    if (mkdir(path, 0777) != 0 && errno == ENOENT && path[0] && path[1]) {
+        make_directory(arena, path_parent(arena, path));
+        mkdir(path, 0777);
+    }
+}
+
+static void remove_if_empty(Arena *arena, const char *directory)
+{
+    while (rmdir(directory) == 0)
+        directory = path_parent(arena, directory);
+}
+
+static bool write_draft(Arena *arena, Change *change)
+{
+    change->path = path_follow(arena, change->path);
+    make_directory(arena, path_parent(arena, change->path));
+    struct stat old;
+    const char *draft = format(arena, "%s.%d~", change->path, getpid());
+    int error = create(draft, change->content, stat(change->path, &old) == 0 ? &old : NULL);
+    change->draft = error ? NULL : draft;
+    return check(change->path, error);
+}
+
+bool save_changes(Arena *arena, const List *changes)
+{
+    bool sound = !arena_exhausted();
+    FOR_EACH (Change, change, changes)
+        sound = sound && (!change->content || write_draft(arena, change));
+    FOR_EACH (const Change, change, changes) {
+        if (sound) {
+            int result = change->draft ? rename(change->draft, change->path) : unlink(change->path);
+            sound = check(change->path, result == 0 ? 0 : errno);
+        }
+        if (!sound && change->draft)
+            unlink(change->draft);
+        remove_if_empty(arena, path_parent(arena, change->path));
+    }
+    return sound;
+}

@@ -1,0 +1,252 @@
+#include "cli/common/target.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "cli/common/output.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "policy/advice.h"
+#include "policy/config/policy.h"
+
+const char *path_operand(const Arguments *arguments, int index)
+{
+    return index < arguments->operand_count ? arguments->operands[index] : NULL;
+}
+
+static bool is_prefix(Arena *arena, const char *path)
+{
+    return is_venv(arena, path) || is_conda_prefix(arena, path);
+}
+
+static const char *find_on_path(Arena *arena, const char *name)
+{
+    List directories = string_split(arena, getenv("PATH"), ":");
+    FOR_EACH (const char, directory, &directories) {
+        const char *path = path_absolute(arena, path_join(arena, directory, name));
+        if (access(path, X_OK) == 0 && !is_directory(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* The interpreter of a #! script, or NULL. */
+static const char *interpreter_of(Arena *arena, const char *path)
+{
+    Text start = {.arena = arena};
+    file_read(path, 256, &start);
+    const char *line = after_prefix(text_string(&start), "#!");
+    if (!line)
+        return NULL;
+    List words = string_split(arena, string_slice(arena, line, strcspn(line, "\r\n")), " \t");
+    bool through_env = false;
+    FOR_EACH (const char, word, &words) {
+        if (equal(path_base(word), "env"))
+            through_env = true;
+        else if (*word && *word != '-')
+            return through_env && !strchr(word, '/') ? find_on_path(arena, word) : word;
+    }
+    return NULL;
+}
+
+static const char *python_in(Arena *arena, const char *prefix)
+{
+    return path_join(arena, prefix, "bin/python");
+}
+
+/* "" where there is no Python. A wrapper script, such as pyenv's, would have to be run to say
+ * which Python it means: that is an error if nothing else was named. */
+static const char *default_program(Arena *arena, bool nothing_named)
+{
+    const char *variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *prefix = getenv(variables[i]);
+        if (prefix && *prefix && is_prefix(arena, prefix))
+            return python_in(arena, path_absolute(arena, prefix));
+    }
+    const char *python = find_on_path(arena, "python3");
+    if (!python || !interpreter_of(arena, python))
+        return python ? python : "";
+    if (!nothing_named)
+        return "";
+    complain("%s is a wrapper script, so its environment is not known", python);
+    fputs("  hint: add \"$(python3 -c 'import sys; print(sys.executable)')\"\n", stderr);
+    return NULL;
+}
+
+/* The Python of the environment that a path lies in, else the default. */
+static const char *program_around(Arena *arena, const char *path)
+{
+    for (const char *at = path; at[0] && at[1]; at = path_parent(arena, at))
+        if (is_prefix(arena, at))
+            return python_in(arena, at);
+    return default_program(arena, false);
+}
+
+static bool open_object(Object *object, const char *path)
+{
+    const char *defect = object_open(object, path);
+    if (defect)
+        complain("%s: %s", path, defect);
+    return !defect;
+}
+
+bool object_is_program(const Object *object, const char *path)
+{
+    return !object->dynamic ||
+           (object_segment(object, PT_INTERP) && !strstr(path_base(path), ".so"));
+}
+
+static const char *program_for_file(Target *target, const char *path)
+{
+    Arena *arena = target->arena;
+    const char *interpreter = interpreter_of(arena, path);
+    path = interpreter ? interpreter : path;
+    Object object;
+    if (!open_object(&object, path))
+        return NULL;
+    bool is_program = object_is_program(&object, path);
+    object_close(&object);
+    /* What a Python will load is its whole environment. */
+    if (!is_program || !is_python(path_base(path)))
+        target->file = path;
+    return is_program ? path : program_around(arena, path);
+}
+
+static const char *program_for(Target *target, const char *given)
+{
+    Arena *arena = target->arena;
+    const char *path = path_plain(arena, path_absolute(arena, given));
+    if (access(given, F_OK) != 0) {
+        int error = errno;
+        path = strchr(given, '/') ? NULL : find_on_path(arena, given);
+        if (!path) {
+            complain("%s: %s", given, strerror(error));
+            return NULL;
+        }
+    }
+    if (!is_directory(path))
+        return program_for_file(target, path);
+    path = ends_with(given, "..") ? path_real(arena, given) : path;
+    if (is_prefix(arena, path))
+        return python_in(arena, path);
+    /* A project's own venv, activated or not. */
+    const char *const names[] = {".venv", "venv"};
+    target->directory = path;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_prefix(arena, path_join(arena, path, names[i])))
+            return python_in(arena, path_join(arena, path, names[i]));
+    return program_around(arena, path_join(arena, path, "file"));
+}
+
+bool target_open(Target *target, const Arguments *arguments, const char *path)
+{
+    Arena *arena = arguments->arena;
+    *target = (Target){.arena = arena};
+    const char *program = path ? program_for(target, path) : default_program(arena, true);
+    if (!program)
+        return false;
+    target->path = *program ? program : "this machine";
+    program = *program ? program : "/program";
+    process_imagine(&target->process, arena, program, environ);
+    resolver_init(&target->resolver, arena, &target->process, arguments->policy);
+    target->program.path = path_real(arena, program);
+    object_open(&target->program.object, program);
+
+    const char *names[] = {target->resolver.environment.prefix, target->directory, target->file};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        target->path = names[i] ? names[i] : target->path;
+    return true;
+}
+
+bool target_policy_is_sound(Target *target)
+{
+    const Policy *policy = &target->resolver.policy;
+    FOR_EACH (const char, warning, &policy->warnings)
+        complain("%s", warning);
+    if (policy->error)
+        complain("%s", policy->error);
+    return !policy->error;
+}
+
+const Requester *target_requester(Target *target, const char *path)
+{
+    if (same_path(path, target->program.path))
+        return &target->program;
+    Requester *requester = ARENA_NEW(target->arena, Requester);
+    if (!requester || !open_object(&requester->object, path))
+        return NULL;
+    requester->path = path_absolute(target->arena, path);
+    requester->parent = &target->program;
+    return requester;
+}
+
+static const char *first_site(const Target *target)
+{
+    FOR_EACH (const Root, root, &target->resolver.environment.roots)
+        if (root->kind == ROOT_SITE)
+            return root->path;
+    return NULL;
+}
+
+const char *target_short_path(Target *target, const char *path)
+{
+    const char *site = first_site(target);
+    const char *prefix = target->resolver.environment.prefix;
+    const char *inside;
+    path = path_plain(target->arena, path);
+    if (site && (inside = path_within(path, site))) {
+        target->shortened_site = true;
+        return path_join(target->arena, "$SP", inside);
+    }
+    if (prefix && (inside = path_within(path, prefix))) {
+        target->shortened_prefix = true;
+        return path_join(target->arena, "$ENV", inside);
+    }
+    return path;
+}
+
+void target_print_legend(Target *target)
+{
+    Resolver *resolver = &target->resolver;
+    if (target->shortened_site || target->shortened_prefix)
+        puts("");
+    if (target->shortened_prefix)
+        printf("$ENV = %s\n",
+               printable(target->arena, path_for_reader(resolver, resolver->environment.prefix)));
+    if (target->shortened_site)
+        printf("$SP = %s\n",
+               printable(target->arena, path_for_reader(resolver, first_site(target))));
+}
+
+const Package *target_owner(Target *target, const char *path)
+{
+    Arena *arena = target->arena;
+    path = path_plain(arena, path);
+    const char *site = site_around(arena, path);
+    if (!site)
+        return NULL;
+    const char *inside = path_within(path, site);
+    /* A package is most often named like its directory, which saves reading every RECORD. */
+    List packages = packages_in(&target->resolver.machine, arena, site,
+                                string_slice(arena, inside, strnlen(inside, 4)));
+    List others = packages_in(&target->resolver.machine, arena, site, "");
+    list_add_all(arena, &packages, &others);
+    const Package *owner = NULL;
+    FOR_EACH (const Package, package, &packages) {
+        Arena scratch = {0};
+        RecordEntry entry;
+        if (!owner && package_lists(&scratch, package, inside, &entry))
+            owner = package;
+        arena_release(&scratch);
+    }
+    return owner;
+}

@@ -1,0 +1,226 @@
+#include "cli/common/traces.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/common/output.h"
+
+enum {
+    MOST_WARNINGS = 5
+};
+
+/* JSON is YAML, so libyaml reads it. Only the top object's plain values are kept, and null is
+ * left out. */
+static bool read_fields(Arena *arena, const char *line, size_t length, Map *fields)
+{
+    yaml_parser_t parser;
+    if (*line != '{' || !yaml_parser_initialize(&parser))
+        return false;
+    yaml_parser_set_input_string(&parser, (const unsigned char *)line, length);
+    const char *key = NULL;
+    int depth = 0;
+    yaml_event_type_t type = YAML_NO_EVENT;
+    for (yaml_event_t event;
+         type != YAML_STREAM_END_EVENT && depth < 32 && yaml_parser_parse(&parser, &event);
+         yaml_event_delete(&event)) {
+        type = event.type;
+        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
+        if (type != YAML_SCALAR_EVENT || depth != 1) {
+            key = NULL;
+            continue;
+        }
+        const char *word = string_copy(arena, (const char *)event.data.scalar.value);
+        if (key && (event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || !equal(word, "null")))
+            map_put(arena, fields, key, word);
+        key = key ? NULL : word;
+    }
+    yaml_parser_delete(&parser);
+    return type == YAML_STREAM_END_EVENT;
+}
+
+static const char *field(const Map *fields, const char *key)
+{
+    const char *value = map_get(fields, key);
+    return value ? value : "";
+}
+
+static int number(const Map *fields, const char *key)
+{
+    const char *value = field(fields, key);
+    return read_number(&value);
+}
+
+static const char *kept(Traces *traces, const Map *fields, const char *key)
+{
+    return string_copy(traces->arena, field(fields, key));
+}
+
+/* Containers on one host reuse pids, and exec keeps one. */
+static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fields)
+{
+    const char *key = format(scratch, "%s\n%s\n%s\n%s", field(fields, "host"), field(fields, "pid"),
+                             field(fields, "rank"), field(fields, "program"));
+    TracedProcess *process = map_get(&traces->processes_by_key, key);
+    if (process || !(process = ARENA_NEW(traces->arena, TracedProcess)))
+        return process;
+    *process = (TracedProcess){kept(traces, fields, "host"), kept(traces, fields, "program"),
+                               number(fields, "pid"), number(fields, "rank")};
+    map_put(traces->arena, &traces->processes_by_key, string_copy(traces->arena, key), process);
+    list_add(traces->arena, &traces->processes, process);
+    return process;
+}
+
+/* Hosts may keep one build in different places, so the path counts only for want of a version. */
+static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedProcess *process)
+{
+    bool has_version = map_get(fields, "version") != NULL;
+    const char *key =
+        format(scratch, "%s\n%s\n%s", field(fields, "soname"),
+               field(fields, has_version ? "version" : "path"), field(fields, "cuda"));
+    TracedLibrary *library = map_get(&traces->libraries_by_key, key);
+    if (!library && (library = ARENA_NEW(traces->arena, TracedLibrary))) {
+        *library = (TracedLibrary){
+            .key = string_copy(traces->arena, key),
+            .library = kept(traces, fields, "library"),
+            .soname = kept(traces, fields, "soname"),
+            .version = has_version ? kept(traces, fields, "version") : NULL,
+            .origin = kept(traces, fields, "origin"),
+            .path = kept(traces, fields, "path"),
+        };
+        map_put(traces->arena, &traces->libraries_by_key, library->key, library);
+    }
+    if (!list_has(&process->libraries, library))
+        list_add(traces->arena, &process->libraries, library);
+}
+
+static Happening describe_request(Arena *scratch, const Map *fields)
+{
+    const char *action = field(fields, "action");
+    const char *name = path_base(field(fields, "name"));
+    const char *asker = path_base(field(fields, "requester"));
+    bool enforced = equal(field(fields, "enforced"), "true");
+    bool needed = equal(field(fields, "needed"), "true");
+    if (equal(action, "redirect")) {
+        const char *original = map_get(fields, "original");
+        return (Happening){enforced ? "changed" : "would_change", name,
+                           format(scratch, "%s, instead of %s", field(fields, "path"),
+                                  original ? original : "nothing")};
+    }
+    if (equal(action, "refuse"))
+        return (Happening){enforced ? "refused" : "would_refuse", name,
+                           format(scratch, "%s %s: %s", needed ? "needed by" : "opened by", asker,
+                                  field(fields, "detail")),
+                           needed && enforced};
+    if (equal(action, "missing") && needed)
+        return (Happening){"missing", name, format(scratch, "needed by %s", asker)};
+    return (Happening){0};
+}
+
+/* With no kind for an event that is nothing to report, or that a later release added. */
+static Happening describe(Arena *scratch, const Map *fields)
+{
+    const char *event = field(fields, "event");
+    const char *library = field(fields, "library");
+    if (equal(event, "request"))
+        return describe_request(scratch, fields);
+    if (equal(event, "duplicate") || equal(event, "split"))
+        return (Happening){
+            event, library,
+            format(scratch, "%s, after %s", field(fields, "path"), field(fields, "first")),
+            equal(event, "duplicate")};
+    if (equal(event, "symbol"))
+        return (Happening){event, library,
+                           format(scratch, "%s needs %s, which %s lacks",
+                                  path_base(field(fields, "requester")), field(fields, "symbol"),
+                                  field(fields, "path"))};
+    if (equal(event, "policy") && map_get(fields, "error"))
+        return (Happening){"broken_policy", path_base(field(fields, "file")),
+                           field(fields, "error")};
+    if (equal(event, "aside") || equal(event, "uncured"))
+        return (Happening){event, path_base(field(fields, "program")), field(fields, "cause")};
+    return (Happening){0};
+}
+
+static void take_happening(Traces *traces, Arena *scratch, Happening seen,
+                           const TracedProcess *process)
+{
+    Arena *arena = traces->arena;
+    const char *key = format(scratch, "%s\n%s\n%s", seen.kind, seen.name, seen.detail);
+    Happening *happening = map_get(&traces->happenings_by_key, key);
+    if (!happening) {
+        if (!(happening = ARENA_NEW(arena, Happening)))
+            return;
+        *happening = (Happening){string_copy(arena, seen.kind), string_copy(arena, seen.name),
+                                 string_copy(arena, seen.detail), seen.is_fault};
+        map_put(arena, &traces->happenings_by_key, string_copy(arena, key), happening);
+        list_add(arena, &traces->happenings, happening);
+    }
+    if (map_add_new(arena, &traces->attendance,
+                    format(scratch, "%lx %lx", (uintptr_t)happening, (uintptr_t)process)))
+        list_add(arena, &happening->processes, process);
+}
+
+static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t length)
+{
+    Map fields = {0};
+    if (!read_fields(scratch, line, length, &fields) || number(&fields, "v") < 1 ||
+        !map_get(&fields, "event") || number(&fields, "pid") < 0)
+        return false;
+    TracedProcess *process = process_of(traces, scratch, &fields);
+    Happening happening = describe(scratch, &fields);
+    /* What the process had loaded before it started afresh is gone. */
+    if (process &&
+        (equal(field(&fields, "event"), "restart") || equal(field(&fields, "event"), "aside")))
+        process->libraries = (List){0};
+    if (process && equal(field(&fields, "event"), "load"))
+        take_load(traces, scratch, &fields, process);
+    else if (process && happening.kind)
+        take_happening(traces, scratch, happening, process);
+    return true;
+}
+
+bool traces_read(Traces *traces, const char *file)
+{
+    FILE *stream = equal(file, "-") ? stdin : fopen(file, "re");
+    if (!stream) {
+        complain("%s: %s", file, strerror(errno));
+        return false;
+    }
+    Arena scratch = {0};
+    char *line = NULL;
+    size_t size = 0;
+    size_t lines = 0;
+    size_t taken = 0;
+    bool foreign = false;
+    for (ssize_t length; !foreign && (length = getline(&line, &size, stream)) > 0;
+         arena_reset(&scratch)) {
+        show_progress("Reading processes", traces->processes.count);
+        lines++;
+        if (strspn(line, " \r\n") == (size_t)length)
+            continue;
+        if (take_line(traces, &scratch, line, (size_t)length)) {
+            taken++;
+            continue;
+        }
+        bool cut_off = line[length - 1] != '\n';
+        foreign = !taken && strncmp(line, "{\"v\":", length < 5 ? (size_t)length : 5) != 0;
+        if (!foreign && traces->skipped_lines++ < MOST_WARNINGS)
+            complain("%s:%zu: skipped %s", file, lines,
+                     cut_off ? "a last line that is cut off" : "a damaged line");
+    }
+    const char *error = foreign ? "not a cudaaudit trace" : ferror(stream) ? strerror(errno) : NULL;
+    show_progress(NULL, 0);
+    if (error)
+        complain("%s: %s", file, error);
+    free(line);
+    arena_release(&scratch);
+    if (stream != stdin)
+        fclose(stream);
+    return !error;
+}

@@ -1,0 +1,164 @@
+/* cudaaudit init */
+#include <stdio.h>
+
+#include "base/list.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/check/analyses.h"
+#include "cli/check/findings.h"
+#include "cli/commands.h"
+#include "cli/common/arguments.h"
+#include "cli/common/output.h"
+#include "cli/common/saving.h"
+#include "cli/common/target.h"
+#include "cli/rehearsal/rehearsal.h"
+#include "host/files.h"
+#include "host/via.h"
+#include "policy/advice.h"
+#include "policy/catalog/libraries.h"
+#include "policy/decide.h"
+#include "policy/resolver.h"
+
+/* The copies that the target's files are given, and the environment's others. */
+static List copies_in_use(Checkup *checkup, const Library *library, const List *in_reach)
+{
+    List used = {0};
+    FOR_EACH (const Need, need, &checkup->rehearsal.needs)
+        if (need->library == library)
+            add_as_loaded(checkup->arena, &used, need->answer, &need->query);
+    FOR_EACH (const Copy, copy, in_reach)
+        if (copy->layout_rank && !copy_with_file(&used, copy))
+            list_add(checkup->arena, &used, copy);
+    return used;
+}
+
+/* A rule is proposed only if it turns down no copy that is in use. */
+typedef struct {
+    int major;
+    bool two_majors;
+    Version oldest;
+    bool version_unknown;
+    const Library *system_only; /* a library that forbidding the system would take away */
+    bool has_own;
+} Proposal;
+
+static void take_copy(Checkup *checkup, Proposal *proposal, const Copy *copy)
+{
+    int major = copy_major(checkup->resolver, copy);
+    proposal->two_majors |= major && proposal->major && major != proposal->major;
+    proposal->major = major ? major : proposal->major;
+    proposal->has_own |= copy->origin != ORIGIN_SYSTEM;
+    if (copy->origin == ORIGIN_SYSTEM && !proposal->system_only)
+        proposal->system_only = copy->library;
+    if (!(copy->library->traits & TRAIT_CUDA_VERSION))
+        return;
+    Version version = version_cut(copy_version(checkup->resolver, copy, false), 2);
+    proposal->version_unknown |= !version.count;
+    if (!proposal->oldest.count || version_compare(version, proposal->oldest) < 0)
+        proposal->oldest = version;
+}
+
+static Proposal propose(Checkup *checkup)
+{
+    Proposal proposal = {0};
+    List unused = {0};
+    const Library *library;
+    for (size_t i = 0; (library = catalog_at(i)); i++) {
+        if (library->traits & TRAIT_DRIVER)
+            continue;
+        List in_reach = resolver_inventory(checkup->resolver, library, &checkup->target->program);
+        List used = copies_in_use(checkup, library, &in_reach);
+        FOR_EACH (const Copy, copy, &used)
+            take_copy(checkup, &proposal, copy);
+        if (!used.count)
+            list_add_all(checkup->arena, &unused, &in_reach);
+    }
+    /* No file shows what a program opens with dlopen, so whatever only the system has may be it. */
+    FOR_EACH (const Copy, copy, &unused) {
+        int major = copy_major(checkup->resolver, copy);
+        if (proposal.major && copy->via != VIA_TOOLKIT && (!major || major == proposal.major))
+            take_copy(checkup, &proposal, copy);
+    }
+    return proposal;
+}
+
+static const char *policy_text(Checkup *checkup)
+{
+    Proposal proposal = propose(checkup);
+    Text text = {.arena = checkup->arena};
+    text_add(
+        &text,
+        "# How cudaaudit chooses among copies of NVIDIA's libraries: see cudaaudit-policy(5).\n"
+        "cudaaudit: 1\n\n");
+
+    const Finding *cured = NULL;
+    FOR_EACH (const Finding, finding, &checkup->findings)
+        cured = finding->newest_cures ? finding : cured;
+    if (cured)
+        text_format(&text, "# %s.\nprefer: newest\n\n",
+                    printable(text.arena, cured->advice.headline));
+    else
+        text_add(&text, "# The environment's copy, unless the loader would have found a newer "
+                        "one.\nprefer: auto\n\n");
+
+    if (proposal.major && !proposal.two_majors) {
+        text_format(&text, "require:\n  # The CUDA major of every library in use.\n  major: %d\n",
+                    proposal.major);
+        if (proposal.oldest.count && !proposal.version_unknown)
+            text_format(&text,
+                        "  # The oldest cudart, NVRTC or nvJitLink in use.\n  at_least: \"%s\"\n",
+                        version_text(text.arena, proposal.oldest));
+    } else {
+        text_format(&text, "# %s, so none is required.\n# require: {major: 12}\n",
+                    proposal.major ? "Two CUDA majors are in use" : "No CUDA major is in use");
+    }
+
+    if (proposal.system_only)
+        text_format(&text,
+                    "\n# Left off, since %s may have to come from the system.\n# forbid: system\n",
+                    proposal.system_only->stem);
+    else if (!proposal.has_own)
+        text_add(&text, "\n# Left off, since the environment has no CUDA library of its own.\n# "
+                        "forbid: system\n");
+    else
+        text_add(&text, "\n# The environment has all that it needs. This never touches the "
+                        "driver.\nforbid: system\n");
+    return text_string(&text);
+}
+
+static int init(const Arguments *arguments)
+{
+    if (file_exists("policy.yaml")) {
+        complain("there is a policy.yaml here already; move it away to start afresh");
+        return EXIT_USAGE;
+    }
+    /* The proposal starts from the built-in policy, whatever is in force. */
+    Arguments built_in = {.arena = arguments->arena, .policy = "/dev/null"};
+    unsetenv("CUDAAUDIT_MODE");
+    Target target;
+    Checkup checkup;
+    if (!target_open(&target, &built_in, path_operand(arguments, 0)))
+        return EXIT_USAGE;
+    checkup_run(&checkup, &target);
+    const char *text = policy_text(&checkup);
+    if (!save_new("policy.yaml", text))
+        return EXIT_USAGE;
+    printf("Wrote policy.yaml for %s:\n\n%s",
+           printable(target.arena, path_for_reader(&target.resolver, target.path)), text);
+    return EXIT_SUCCESS;
+}
+
+const Command init_command = {
+    .name = "init",
+    .operands = "[PATH]",
+    .summary = "Write a policy.yaml, here, that fits an environment",
+    .help =
+        "It applies to programs started in or below this directory. It never overwrites a file.\n"
+        "\n"
+        "Examples:\n"
+        "  cudaaudit init\n"
+        "  cudaaudit init .venv\n",
+    .most_operands = 1,
+    .run = init,
+};

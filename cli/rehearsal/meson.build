@@ -1,0 +1,4 @@
+cli_sources += files(
+    'rehearsal.c',
+    'scan.c',
+)

@@ -1,0 +1,14 @@
+/* Answers the loader's search. */
+#pragma once
+
+#include "audit/records.h"
+#include "policy/decide.h"
+
+/* A name as it was asked for. Returns the name for the loader to go on with. */
+const char *request_begin(const char *name, Record *requester);
+
+/* A path that the loader is about to try for that name. */
+const char *request_candidate(const char *path);
+
+/* What is known of the copy that the last request was to bring in, or NULL. Given only once. */
+const Copy *request_take_expected(void);

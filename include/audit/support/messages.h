@@ -1,0 +1,22 @@
+/* Lines on stderr. */
+#pragma once
+
+#include "base/text.h"
+
+typedef enum {
+    LOG_QUIET,
+    LOG_WARN,
+    LOG_INFO,
+    LOG_DEBUG,
+} LogLevel;
+
+bool log_wants(LogLevel level);
+
+/* One line. Whatever goes into it is made printable. */
+void log_line(LogLevel level, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+/* A warning of any number of lines, already printable. */
+void log_warning(const char *text);
+
+/* True only the first time that it is given a cause. */
+bool is_first_time(const char *cause);

@@ -1,0 +1,30 @@
+/* The module's state. The hooks run under the loader's lock, so it needs no lock of its own. */
+#pragma once
+
+#include "base/arena.h"
+#include "host/files.h"
+#include "host/process.h"
+#include "policy/resolver.h"
+
+typedef struct {
+    Arena memory;
+    Process process;
+    FileStatus error_stream; /* what descriptor 2 was at the start */
+    bool started;            /* the program's own libraries are all loaded */
+} Module;
+
+extern Module module;
+
+void module_init(char **argv, char **envp);
+
+/* The first call reads the policy, so make none for a program that asks for no CUDA. */
+Resolver *module_resolver(void);
+
+/* Call before leaving a hook: no file may stay mapped. Does nothing if there is no resolver. */
+void module_rest(void);
+
+/* From now on, directories may have changed since they were listed. */
+void module_next_epoch(void);
+
+/* A lasting copy, made once however often the same string comes. */
+const char *module_keep(const char *string);

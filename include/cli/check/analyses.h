@@ -1,0 +1,8 @@
+/* Runs each analysis of `check`, in order. */
+#pragma once
+
+#include "cli/check/findings.h"
+#include "cli/common/target.h"
+
+/* Reads the target and finds all that there is to find. */
+void checkup_run(Checkup *checkup, Target *target);

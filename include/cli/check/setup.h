@@ -1,0 +1,6 @@
+/* Findings about cudaaudit's own set-up: the policy, the loader and the activation hooks. */
+#pragma once
+
+#include "cli/check/findings.h"
+
+void check_setup(Checkup *checkup);

@@ -1,0 +1,54 @@
+/* What a subcommand is, and how it reads its arguments. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "base/list.h"
+
+enum {
+    EXIT_FINDING = 1,
+    EXIT_USAGE = 2,
+    /* `run` keeps clear of its program's own codes, as env(1) does. */
+    EXIT_RUN_FAILED = 125,
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+typedef enum {
+    OPTION_POLICY = 1 << 0,
+    OPTION_OBSERVE = 1 << 1,
+    OPTION_TRACE = 1 << 2,
+    OPTION_VERBOSE = 1 << 3,
+    OPTION_JSON = 1 << 4,
+    OPTION_FOR = 1 << 5,
+    OPTION_AFTER = 1 << 6,
+} Option;
+
+typedef struct {
+    Arena *arena;
+    const char *policy;
+    const char *trace;
+    const char *requester; /* --for */
+    List after;
+    bool observe;
+    bool json;
+    int verbosity;
+    char **operands; /* ends with NULL */
+    int operand_count;
+} Arguments;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    const char *summary;
+    const char *help; /* the rest of --help, with examples */
+    unsigned options;
+    int least_operands;
+    int most_operands; /* -1 for any number */
+    bool runs_program; /* its options end at the first operand, and it fails with 125 */
+    int (*run)(const Arguments *arguments);
+} Command;
+
+/* Returns -1 to go on, else the exit status: after --help, or a mistake. */
+int read_arguments(const Command *command, int argc, char **argv, Arguments *arguments);

@@ -1,0 +1,44 @@
+/* What a PATH operand stands for, and the process that would run there. */
+#pragma once
+
+#include "base/arena.h"
+#include "cli/common/arguments.h"
+#include "host/object.h"
+#include "host/packages.h"
+#include "host/process.h"
+#include "host/search.h"
+#include "policy/resolver.h"
+
+typedef struct {
+    Arena *arena;
+    const char *path;      /* what to call it */
+    const char *file;      /* the one program or library to look at, if that is the target */
+    const char *directory; /* a directory to look through that is no environment */
+    Process process;
+    Resolver resolver;
+    Requester program;
+    bool shortened_site;
+    bool shortened_prefix;
+} Target;
+
+/* For a NULL path: the active environment, else that of the python3 on PATH. False after a
+ * complaint. */
+bool target_open(Target *target, const Arguments *arguments, const char *path);
+
+/* The optional PATH, which comes at this place among the operands. */
+const char *path_operand(const Arguments *arguments, int index);
+
+/* Complains of the policy's warnings and error. True if it has no error. */
+bool target_policy_is_sound(Target *target);
+
+bool object_is_program(const Object *object, const char *path);
+
+/* A file as a requester in the target's process. NULL after a complaint. */
+const Requester *target_requester(Target *target, const char *path);
+
+/* Starts with $SP in the first site-packages, and with $ENV elsewhere in the environment. */
+const char *target_short_path(Target *target, const char *path);
+void target_print_legend(Target *target);
+
+/* The package whose RECORD lists a file in a site-packages, or NULL. */
+const Package *target_owner(Target *target, const char *path);

@@ -1,0 +1,52 @@
+/* The machine, as one process sees it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "base/version.h"
+#include "host/files.h"
+#include "host/listing.h"
+#include "host/process.h"
+
+#if defined(__x86_64__)
+#define MULTIARCH "x86_64-linux-gnu"
+#define TOOLKIT_TARGET "targets/x86_64-linux"
+#else
+#define MULTIARCH "aarch64-linux-gnu"
+#define TOOLKIT_TARGET "targets/sbsa-linux"
+#endif
+
+typedef struct {
+    Arena *memory; /* for what lasts as long as the process */
+    const Process *process;
+    Listings listings;
+
+    /* These last for one piece of work, in which the disk is taken to stand still. */
+    Arena scratch;
+    Map real_paths;
+    Mapping loader_cache;
+    Map cache_answers;
+} Machine;
+
+void machine_init(Machine *machine, Arena *memory, const Process *process);
+
+/* Ends a piece of work, and with it all that is in the scratch arena. */
+void machine_rest(Machine *machine);
+
+/* As path_real(), but each directory is asked about once. */
+const char *machine_real_path(Machine *machine, const char *path);
+
+/* The entries of a directory that start with a prefix, as paths, highest number first. */
+List machine_glob(Machine *machine, Arena *arena, const char *directory, const char *prefix);
+
+/* The roots of the system's CUDA toolkits. */
+List machine_toolkits(Machine *machine, Arena *arena);
+
+/* Where drivers are kept on machines that leave them out of the loader's search. */
+List machine_driver_directories(Arena *arena);
+
+/* The version of NVIDIA's kernel module, if it is loaded. */
+Version machine_kernel_driver(Arena *arena);
+
+bool machine_is_jetson(void);

@@ -1,0 +1,33 @@
+/* How a process was started. All of it is copied, because programs overwrite the originals. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/text.h"
+
+typedef struct {
+    Text variables;              /* NAME=value strings, packed one after another */
+    List arguments;              /* the first few */
+    const char *start_directory; /* NULL if it had been deleted */
+    const char *invoked;         /* the path given to execve */
+    const char *platform;
+    bool secure;        /* set-uid or the like */
+    bool loader_is_run; /* started as `ld.so PROGRAM` */
+} Process;
+
+/* The environment must be the kernel's own, with the auxiliary vector after it. */
+void process_capture(Process *process, Arena *arena, char **argv, char **envp);
+
+/* A process that is only imagined: this program, started here with these variables. */
+void process_imagine(Process *process, Arena *arena, const char *program, char **envp);
+
+/* NULL if unset or empty. */
+const char *process_variable(const Process *process, const char *name);
+
+List process_preloads(const Process *process, Arena *arena);
+
+/* The program as it was invoked, links unresolved. For a #! script, the interpreter. */
+const char *process_executable(const Process *process, Arena *arena);
+
+/* Makes a path absolute as it would have been at the start. */
+const char *process_path(const Process *process, Arena *arena, const char *path);

@@ -1,0 +1,4 @@
+core_sources += files(
+    'libraries.c',
+    'names.c',
+)
