@@ -41,16 +41,17 @@ class Install:
 
 
 def install_wheels(pins: Path, python: Path, *options: str) -> None:
-    """Installs exactly the pinned wheels. A cache would outlive them, so only --keep uses one."""
+    """Installs exactly the pinned wheels. A cache would outlive them, so none is used unasked."""
     command = ["uv", "pip", "install", "--quiet", "--python", str(python)]
     command += ["--no-deps", "--only-binary", ":all:", "--requirement", str(pins)]
-    if not KEEP:
+    if not KEEP and not os.environ.get("UV_CACHE_DIR"):
         command.append("--no-cache")
     subprocess.run([*command, *options], check=True)
 
 
 def venv(root: Path, pins: Path) -> None:
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", root], check=True)
+    if not root.exists():
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", root], check=True)
     install_wheels(pins, root / "bin" / "python")
 
 
@@ -67,7 +68,7 @@ def conda(root: Path, pins: Path) -> None:
         where = ["--root-prefix", cache, "--prefix", str(root)]
         specs = pins.read_text().split()
         command = ["micromamba", "create", "--quiet", "--yes", *where, *channels, *specs]
-        subprocess.run(command, check=True)
+        subprocess.run(command, check=True, env={**os.environ, "CONDA_OVERRIDE_CUDA": "13.0"})
 
 
 def toolkit(root: Path, pins: Path) -> None:
@@ -92,16 +93,21 @@ def toolkit(root: Path, pins: Path) -> None:
 
 @contextmanager
 def built(name: str, build: Callable[[Path, Path], None]) -> Iterator[Install]:
-    """Builds pins/NAME.txt for the length of the block, or for good under --keep."""
-    pins = PINS / f"{name}.txt"
+    """Builds pins/NAME.txt for the length of the block, or for good under --keep.
+
+    "A+B" installs A's wheels and then B's, as two commands of a user's would.
+    """
+    steps = [PINS / f"{part}.txt" for part in name.split("+")]
+    wanted = "".join(pins.read_text() for pins in steps)
     with tempfile.TemporaryDirectory(prefix="cudaaudit-stack-") as scratch:
         root = Path(KEEP or scratch).resolve() / name
         stamp = root.parent / f"{name}.built"
-        if not (root.is_dir() and stamp.is_file() and stamp.read_text() == pins.read_text()):
+        if not (root.is_dir() and stamp.is_file() and stamp.read_text() == wanted):
             if root.exists() and not stamp.exists():
                 pytest.fail(f"{root} is in the way, and was not built by these tests")
             stamp.write_text("unfinished\n")
             shutil.rmtree(root, ignore_errors=True)
-            build(root, pins)
-            stamp.write_text(pins.read_text())
+            for pins in steps:
+                build(root, pins)
+            stamp.write_text(wanted)
         yield Install(root)
