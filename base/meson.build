@@ -5,6 +5,7 @@ core_sources += files(
     'map.c',
     'path.c',
     'quote.c',
+    'requirements.c',
     'spelling.c',
     'sys.c',
     'text.c',

@@ -1,3 +1,4 @@
+subdir('binaries')
 subdir('check')
 subdir('common')
 subdir('rehearsal')

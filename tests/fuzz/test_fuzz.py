@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import standins
+from support import machine, standins
 from support.scene import LDCONFIG
 from support.toolchain import CACHE, ROOT
 
@@ -16,6 +16,8 @@ SOURCES = {
     "elf": "content imports",
     "cache": "",
     "metadata": "",
+    "requirements": "",
+    "binaries": "../cli/binaries/embedded ../cli/binaries/gpu_code ../cli/binaries/sections",
 }
 
 
@@ -49,6 +51,19 @@ def seed_metadata(scene, corpus):
     names = ["nvidia_nccl_cu12-2.27.5.dist-info", "cuda-version-12.8-h5d_3.json"]
     for number, name in enumerate([*names, "/a/../libcudart-9335f6a2.so.12.8"]):
         (corpus / str(number)).write_text(f"{name}\n{name},sha256=abc,1234\r\n")
+
+
+def seed_requirements(scene, corpus):
+    (corpus / "pip").write_text(
+        "a[b] (>=1!2.0rc1,!=2.*); (extra == 'c' or os_name in 'd')\n2.1+e.3"
+    )
+    (corpus / "conda").write_text("pytorch >=2.10,<3.0a0|2.9.* cuda*_mkl*\n2.10.0.post1.dev2")
+
+
+def seed_binaries(scene, corpus):
+    source = machine.gpu_code("sm_90a", "compute_80") + machine.static_runtime(12080)
+    data = standins.put(standins.compile_library(source), corpus / "library").read_bytes()
+    (corpus / "section").write_bytes(data[data.index(b"\x50\xed\x55\xba") :][:160])
 
 
 @pytest.mark.parametrize("target", SOURCES)

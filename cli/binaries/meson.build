@@ -1,0 +1,1 @@
+cli_sources += files('embedded.c', 'gpu_code.c', 'sections.c')
