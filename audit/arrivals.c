@@ -13,8 +13,14 @@
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/copies/copy_facts.h"
+#include "policy/copies/imports.h"
+#include "policy/copies/loaded.h"
+#include "policy/copies/origin.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/rule_duplicates.h"
+#include "policy/decide/rule_pin.h"
 
 /* The first object of the load in progress; the others follow it in the loader's list. */
 static const Record *first_new;
@@ -34,15 +40,15 @@ static bool is_defined_elsewhere(const struct link_map *map, const char *symbol)
     return false;
 }
 
-static void check_entry(Resolver *resolver, const struct link_map *map, const Requester *requester,
-                        const char *entry, const Copy *copy)
+static void check_entry(Context *context, const struct link_map *map, const Requester *requester,
+                        const char *entry, const LoadedCopy *loaded)
 {
-    Arena *scratch = resolver->scratch;
+    Arena *scratch = context->scratch;
     List imports = imports_from(scratch, &requester->object, entry);
-    List missing = imports_missing(scratch, &imports, copy->image);
+    List missing = imports_missing(scratch, &imports, copy_object(context, &loaded->copy));
     FOR_EACH (const Import, import, &missing) {
         if (!is_defined_elsewhere(map, import->name)) {
-            notice_missing_symbol(resolver, requester, entry, import->name, copy);
+            notice_missing_symbol(context, requester, entry, import->name, loaded);
             return;
         }
     }
@@ -51,22 +57,23 @@ static void check_entry(Resolver *resolver, const struct link_map *map, const Re
 /* Symbol versions say for certain whose a symbol is, so it is checked at once: at start-up the
  * loader may exit before it calls us again. Without versions, a library that is still to come may
  * define it, and the check waits until all have. */
-static void check_symbols(const struct link_map *map, Lmid_t space, const Copy *only, bool complete)
+static void check_symbols(const struct link_map *map, Lmid_t space, const LoadedCopy *only,
+                          bool complete)
 {
-    Resolver *resolver = module_resolver();
+    Context *context = module_context();
     Requester requester = {0};
     object_of_map(&requester.object, map);
     size_t cursor = 0;
     for (const char *entry; (entry = object_next_needed(&requester.object, &cursor));) {
         const Library *library = catalog_parse(entry).library;
-        if (!library || library->traits & TRAIT_DRIVER || (only && only->library != library))
+        if (!library || library->traits & TRAIT_DRIVER || (only && only->copy.library != library))
             continue;
-        List loaded = loaded_copies(resolver->scratch, space);
-        const Copy *copy = copy_with_soname(resolver, &loaded, entry);
-        if (!copy || (only && copy != only) || !object_entry(copy->image, DT_VERDEF) != complete)
+        const LoadedCopy *loaded = loaded_with_soname(context, loaded_copies(space), entry);
+        if (!loaded || (only && loaded != only) ||
+            !object_entry(copy_object(context, &loaded->copy), DT_VERDEF) != complete)
             continue;
-        requester.path = path_absolute(resolver->scratch, path_of_map(resolver->scratch, map));
-        check_entry(resolver, map, &requester, entry, copy);
+        requester.path = path_absolute(context->scratch, path_of_map(context->scratch, map));
+        check_entry(context, map, &requester, entry, loaded);
     }
 }
 
@@ -80,59 +87,56 @@ static LibraryName name_of(const struct link_map *map)
     return name.library ? name : catalog_parse(map->l_name);
 }
 
-static void compare_with_loaded(Resolver *resolver, const Copy *copy, Lmid_t space)
+static void compare_with_loaded(Context *context, const LoadedCopy *new, Lmid_t space)
 {
-    List loaded = loaded_copies(resolver->scratch, space);
-    const Copy *twin = duplicated_by(&loaded, copy);
-    if (twin) {
-        notice_duplicate(resolver, twin, copy);
-        return;
-    }
-    const Copy *stranger = split_from(resolver, &loaded, copy);
-    if (stranger)
-        notice_split(resolver, stranger, copy);
+    const LoadedCopy *other = new->picked ? NULL : duplicated_by(loaded_copies(space), &new->copy);
+    if (other)
+        notice_duplicate(context, other, new);
+    else if ((other = loaded_of_other_release(context, loaded_copies(space), &new->copy)))
+        notice_split(context, other, new);
 }
 
-static void copy_arrives(Record *record, LibraryName name, const Copy *expected)
+static void copy_arrives(Record *record, LibraryName name, const LoadedCopy *expected)
 {
-    Resolver *resolver = module_resolver();
-    Rules rules = policy_rules(&resolver->policy, name.library);
-    Copy copy;
+    Context *context = module_context();
+    Rules rules = policy_rules(&context->policy, name.library);
+    LoadedCopy copy = {.asked_by = expected->asked_by};
     if (rules.mode == MODE_OFF ||
-        !resolver_identify(resolver, record->map->l_name, name, expected, &copy))
+        !copy_identify(context, record->map->l_name, name, &expected->copy, &copy.copy))
         return;
-    Loaded *loaded = record_copy(record, &copy);
+    copy.picked = expected->picked && same_copy(&expected->copy, &copy.copy);
+    const LoadedCopy *loaded = record_copy(record, copy);
     if (!loaded)
         return;
-    notice_load(resolver, &loaded->copy, record->space);
-    compare_with_loaded(resolver, &loaded->copy, record->space);
+    notice_load(context, loaded, record->space);
+    compare_with_loaded(context, loaded, record->space);
     /* What the program starts with is never unloaded anyway. */
-    if (rules.pin && rules.mode == MODE_ENFORCE && module.started)
-        pin_arrange(loaded);
+    if (rule_pin(&rules) && module.started)
+        pin_arrange(record);
     for (const struct link_map *map = first_new->map; map && map != record->map; map = map->l_next)
-        check_symbols(map, record->space, &loaded->copy, false);
+        check_symbols(map, record->space, loaded, false);
 }
 
 void arrival(Record *record)
 {
-    const Copy *expected = request_take_expected();
+    LoadedCopy expected = request_take_expected();
     if (!first_new)
         first_new = record;
     LibraryName name = name_of(record->map);
     if (arena_exhausted() || (!name.library && !any_copy_is_loaded()))
         return;
     if (name.library && record != program_record())
-        copy_arrives(record, name, expected);
+        copy_arrives(record, name, &expected);
     check_symbols(record->map, record->space, NULL, false);
-    module_rest();
+    module_release_scratch();
 }
 
 void departure(Record *record)
 {
     if (record == first_new)
         first_new = NULL;
-    if (record->loaded)
-        pin_cancel(record->loaded);
+    if (record->mapped)
+        pin_cancel(record);
 }
 
 void arrivals_complete(void)
@@ -140,7 +144,7 @@ void arrivals_complete(void)
     if (first_new && any_copy_is_loaded() && !arena_exhausted()) {
         for (const struct link_map *map = first_new->map; map; map = map->l_next)
             check_symbols(map, first_new->space, NULL, true);
-        module_rest();
+        module_release_scratch();
     }
     first_new = NULL;
     module_next_epoch();

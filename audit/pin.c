@@ -23,7 +23,7 @@ typedef void *Opener(Lmid_t space, const char *file, int flags);
 // clang-format on
 
 static struct {
-    Loaded *loaded;
+    Record *record;
     Initializer *original;
 } slots[32];
 
@@ -48,14 +48,13 @@ static Opener *find_dlmopen(void)
 
 static __attribute__((noinline)) void initialize(int argc, char **argv, char **envp, size_t slot)
 {
-    Loaded *loaded = slots[slot].loaded;
+    Record *record = slots[slot].record;
     Initializer *original = slots[slot].original;
-    slots[slot].loaded = NULL;
+    slots[slot].record = NULL;
 
     Opener *reopen = find_dlmopen();
-    const Record *record = loaded->record;
-    loaded->pinned = reopen && reopen(record->space, record->map->l_name,
-                                      RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    record->mapped->pinned = reopen && reopen(record->space, record->map->l_name,
+                                              RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     original(argc, argv, envp);
 }
 
@@ -78,27 +77,27 @@ static Initializer *initializer_for(size_t slot)
     }
 }
 
-void pin_arrange(Loaded *loaded)
+void pin_arrange(Record *record)
 {
-    uintptr_t base = loaded->record->map->l_addr;
-    Elf64_Dyn *entry = (Elf64_Dyn *)object_entry(&loaded->image, DT_INIT);
+    uintptr_t base = record->map->l_addr;
+    Elf64_Dyn *entry = (Elf64_Dyn *)object_entry(&record->mapped->image, DT_INIT);
     /* The loader has just added the base to DT_STRTAB, unless the section is read-only. */
-    bool writable = base && object_value(&loaded->image, DT_STRTAB) >= base;
+    bool writable = base && object_value(&record->mapped->image, DT_STRTAB) >= base;
     for (size_t slot = 0; entry && writable && slot < COUNT_OF(slots); slot++) {
-        if (slots[slot].loaded)
+        if (slots[slot].record)
             continue;
-        slots[slot].loaded = loaded;
+        slots[slot].record = record;
         slots[slot].original = (Initializer *)(base + entry->d_un.d_ptr);
         entry->d_un.d_ptr = (uintptr_t)initializer_for(slot) - base;
         return;
     }
     log_line(LOG_INFO, "cannot pin %s: it has no DT_INIT entry that can be taken over",
-             loaded->copy.path);
+             record->map->l_name);
 }
 
-void pin_cancel(const Loaded *loaded)
+void pin_cancel(const Record *record)
 {
     for (size_t slot = 0; slot < COUNT_OF(slots); slot++)
-        if (slots[slot].loaded == loaded)
-            slots[slot].loaded = NULL;
+        if (slots[slot].record == record)
+            slots[slot].record = NULL;
 }

@@ -5,16 +5,26 @@
 #include "base/path.h"
 #include "host/links.h"
 #include "host/process.h"
+#include "policy/copies/file_cache.h"
+#include "policy/copies/loaded.h"
 
 /* A cookie starts as the address of the link_map. Ours are told apart by this bit. */
 #define OURS ((uintptr_t)1)
 
 static Record *program;
 static Record *spare_records; /* linked through `asker` */
-static Loaded *spare_copies;
-static Loaded *copies;
+static MappedCopy *spare_copies;
+static Loaded namespaces[16]; /* as many as glibc has */
+static size_t copy_count;
 static unsigned last_serial;
 static Record next; /* how the next object to be opened was asked for */
+
+static Loaded *namespace_of(Lmid_t space)
+{
+    Loaded *loaded = &namespaces[(size_t)space % COUNT_OF(namespaces)];
+    loaded->arena = &module.memory;
+    return loaded;
+}
 
 void object_of_map(Object *object, const struct link_map *map)
 {
@@ -60,58 +70,57 @@ Record *record_of(const uintptr_t *cookie)
     return *cookie & OURS ? (Record *)(*cookie & ~OURS) : NULL;
 }
 
+static void forget_copy(Record *record)
+{
+    MappedCopy *mapped = record->mapped;
+    CopyFile *file = mapped->loaded->copy.file;
+    if (file->image == &mapped->image)
+        file->image = NULL;
+    loaded_remove(namespace_of(record->space), mapped->loaded);
+    copy_count--;
+    mapped->next_spare = spare_copies;
+    spare_copies = mapped;
+}
+
 void record_close(uintptr_t *cookie)
 {
     /* The program, and a pinned copy, are closed only at exit. From then on everything is closed
      * but stays mapped, and destructors may still load. */
     static bool exiting;
     Record *record = record_of(cookie);
-    exiting |= record && (record == program || (record->loaded && record->loaded->pinned));
+    exiting |= record && (record == program || (record->mapped && record->mapped->pinned));
     if (!record || exiting)
         return;
-    if (record->loaded) {
-        Loaded **link = &copies;
-        while (*link != record->loaded)
-            link = &(*link)->next;
-        *link = record->loaded->next;
-        record->loaded->next = spare_copies;
-        spare_copies = record->loaded;
-    }
+    if (record->mapped)
+        forget_copy(record);
     *cookie = (uintptr_t)record->map;
     *record = (Record){.asker = spare_records};
     spare_records = record;
 }
 
-Loaded *record_copy(Record *record, const Copy *copy)
+const LoadedCopy *record_copy(Record *record, LoadedCopy copy)
 {
-    Loaded *loaded = spare_copies;
-    if (loaded)
-        spare_copies = loaded->next;
-    else if (!(loaded = ARENA_NEW(&module.memory, Loaded)))
+    MappedCopy *mapped = spare_copies ? spare_copies : ARENA_NEW(&module.memory, MappedCopy);
+    const LoadedCopy *loaded = mapped ? loaded_add(namespace_of(record->space), copy) : NULL;
+    if (!loaded)
         return NULL;
-    *loaded = (Loaded){.copy = *copy, .record = record};
-    object_of_map(&loaded->image, record->map);
-    loaded->copy.image = &loaded->image;
-    loaded->copy.loaded = true;
-
-    Loaded **end = &copies;
-    while (*end)
-        end = &(*end)->next;
-    return record->loaded = *end = loaded;
+    spare_copies = mapped->next_spare;
+    *mapped = (MappedCopy){.loaded = loaded};
+    object_of_map(&mapped->image, record->map);
+    loaded->copy.file->image = &mapped->image;
+    record->mapped = mapped;
+    copy_count++;
+    return loaded;
 }
 
-List loaded_copies(Arena *arena, Lmid_t space)
+const List *loaded_copies(Lmid_t space)
 {
-    List found = {0};
-    for (const Loaded *loaded = copies; loaded; loaded = loaded->next)
-        if (loaded->record->space == space)
-            list_add(arena, &found, &loaded->copy);
-    return found;
+    return &namespace_of(space)->copies;
 }
 
 bool any_copy_is_loaded(void)
 {
-    return copies != NULL;
+    return copy_count != 0;
 }
 
 const Record *program_record(void)

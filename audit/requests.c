@@ -7,129 +7,126 @@
 #include "audit/notices.h"
 #include "audit/support/module.h"
 #include "base/arena.h"
-#include "base/list.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "host/process.h"
 #include "host/search.h"
-#include "policy/advice.h"
+#include "policy/advice/reasons.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/copies/copy_facts.h"
+#include "policy/copies/query.h"
+#include "policy/copies/resolve.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/verdict.h"
 
 /* Nothing can be created here, whether or not /proc is mounted. */
 #define NOWHERE "/proc/cudaaudit"
 
 static const char *candidate_answer; /* what to answer the rest of this search with */
-static Copy expected;
+static LoadedCopy expected;
 
 /* Returning NULL gives an error with no name in it, and crashes ldd. A path that cannot exist
  * fails cleanly, and dlerror() quotes it. */
-static const char *path_that_explains(Resolver *resolver, const Query *query,
-                                      const Verdict *verdict)
+static const char *path_that_explains(Context *context, const Query *query, const Verdict *verdict)
 {
     static Text path;
     path.arena = &module.memory;
     text_cut(&path, 0);
-    const char *reason = why_text(resolver, catalog_parse(query->name).library, verdict);
-    text_format(&path, NOWHERE "/refused (%s)/%s", printable(resolver->scratch, reason),
-                printable(resolver->scratch, path_base(query->name)));
+    const char *reason = why_text(context, query->request.parsed.library, verdict);
+    text_format(&path, NOWHERE "/refused (%s)/%s", printable(context->scratch, reason),
+                printable(context->scratch, path_base(query->request.name)));
     return arena_exhausted() ? NOWHERE : path.data;
 }
 
-static const char *refuse(Resolver *resolver, const Query *query, const Verdict *verdict)
+static const char *refuse(Context *context, const Query *query, const Verdict *verdict)
 {
     /* When ld.so only lists, it makes up an object under the name that it last searched for, and
      * then asserts that it has one under the DT_NEEDED name. */
     bool may_be_listing =
-        !module.started && ((module.process.loader_is_run && !strchr(query->name, '/')) ||
+        !module.started && ((module.process.loader_is_run && !query->request.is_path) ||
                             process_variable(&module.process, "LD_TRACE_LOADED_OBJECTS"));
     if (!may_be_listing)
-        return path_that_explains(resolver, query, verdict);
+        return path_that_explains(context, query, verdict);
     /* NULL for a candidate leaves errno stale, which can end the search early. */
     candidate_answer = NOWHERE;
-    return query->name;
+    return query->request.name;
 }
 
-static const char *redirect(const Query *query, const Copy *copy)
+static const char *redirect(const Query *query, const Candidate *chosen)
 {
     /* A fresh load must be redirected now: later, it would keep the old path as its $ORIGIN. */
-    if (!copy->loaded || !query->needed || strchr(query->name, '/'))
-        return copy->path;
+    if (!chosen->loaded || !query->request.needed || query->request.is_path)
+        return chosen->copy.path;
     /* Redirected now, a loaded object would not gain the DT_NEEDED name, and ld.so would fail an
      * assertion when it checks symbol versions. It does gain it through a candidate path. A path
      * has no candidates, so one with versions is never answered with a loaded copy. */
-    candidate_answer = copy->path;
-    return query->name;
+    candidate_answer = chosen->copy.path;
+    return query->request.name;
 }
 
-static const char *carry_out(Resolver *resolver, const Query *query, const Verdict *verdict,
+static const char *carry_out(Context *context, const Query *query, const Verdict *verdict,
                              const Rules *rules)
 {
     if (verdict->refused)
-        return refuse(resolver, query, verdict);
-    const Copy *copy = verdict->copy;
-    if (!copy)
-        return query->name;
+        return refuse(context, query, verdict);
+    const Candidate *chosen = verdict->chosen;
+    if (!chosen)
+        return query->request.name;
     if (verdict_changes(verdict))
-        return redirect(query, copy);
+        return redirect(query, chosen);
     /* The loader would wait for ever on a FIFO. */
-    if (!S_ISREG(copy_status(copy)->mode))
-        return refuse(resolver, query, verdict);
+    if (!S_ISREG(copy_status(&chosen->copy)->mode))
+        return refuse(context, query, verdict);
     /* Where it would come to the same file, we spare it the search; and under rules that forbid,
      * we make sure of it. Otherwise its own search is the safest. */
-    bool sure = !copy->loaded && !copy->loss && !strchr(query->name, '/') &&
-                (copy->origin == ORIGIN_ENV || rules_restrict(rules));
-    return sure ? copy->path : query->name;
+    bool sure = !chosen->loaded && !chosen->loss && !query->request.is_path &&
+                (chosen->copy.origin == ORIGIN_ENV || rules_restrict(rules));
+    return sure ? chosen->copy.path : query->request.name;
 }
 
-static void expect(const Query *query, const Copy *copy)
+static void expect(const Query *query, const Candidate *chosen)
 {
-    expected = copy ? copy_as_loaded(copy, query) : (Copy){0};
+    expected = chosen ? query_loads(query, chosen) : (LoadedCopy){0};
     expected.asked_by = module_keep(query->requester->path);
 }
 
 static const char *answer(const char *name, const Library *library, Record *record)
 {
-    Resolver *resolver = module_resolver();
-    Rules rules = policy_rules(&resolver->policy, library);
+    Context *context = module_context();
+    Rules rules = policy_rules(&context->policy, library);
     if (!(library->traits & TRAIT_DRIVER))
-        notice_policy(resolver, rules.mode);
-    Query query = {.name = name, .requester = requester_of(resolver->scratch, record)};
-    if (rules.mode == MODE_OFF || !query.requester)
+        notice_policy(context, rules.mode);
+    const Requester *requester = requester_of(context->scratch, record);
+    if (rules.mode == MODE_OFF || !requester)
         return name;
-    query.requester_copy = record->loaded ? &record->loaded->copy : NULL;
-    query.loaded = loaded_copies(resolver->scratch, record->space);
-    query.needed = search_needed_entry(&query.requester->object, name) != NULL;
-    if (!module.started && record == program_record()) {
-        /* Whatever else the program asks for this early is a preload, from one place or another. */
-        List preloads = process_preloads(&module.process, resolver->scratch);
-        query.preload = !query.needed || list_has_string(&preloads, name);
-    }
+    Query query = query_new(context, name, requester, loaded_copies(record->space),
+                            module.started ? ASKED_WHILE_RUNNING : ASKED_AT_START);
     query.thorough = notices_want_every_reason();
-    if (!query.needed)
+    if (!query.request.needed)
         module_next_epoch();
 
-    Verdict verdict = resolve(resolver, &query);
+    Verdict verdict = resolve(context, &query);
     if (arena_exhausted())
         return name;
-    notice_verdict(resolver, &query, &verdict, rules.mode);
+    notice_verdict(context, &query, &verdict, rules.mode);
     expect(&query, verdict_in_effect(&verdict, rules.mode));
-    return rules.mode == MODE_ENFORCE ? carry_out(resolver, &query, &verdict, &rules) : name;
+    return rules.mode == MODE_ENFORCE ? carry_out(context, &query, &verdict, &rules) : name;
 }
 
 const char *request_begin(const char *name, Record *requester)
 {
     candidate_answer = NULL;
-    expected.asked_by = NULL;
+    expected = (LoadedCopy){0};
     record_request(requester, name);
     const Library *library = catalog_parse(name).library;
     if (!library || !requester || arena_exhausted())
         return name;
     name = answer(name, library, requester);
-    module_rest();
+    module_release_scratch();
     return name;
 }
 
@@ -138,10 +135,9 @@ const char *request_candidate(const char *path)
     return candidate_answer ? candidate_answer : path;
 }
 
-const Copy *request_take_expected(void)
+LoadedCopy request_take_expected(void)
 {
-    static Copy taken;
-    taken = expected;
-    expected.asked_by = NULL;
-    return taken.asked_by ? &taken : NULL;
+    LoadedCopy taken = expected;
+    expected = (LoadedCopy){0};
+    return taken;
 }

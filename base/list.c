@@ -25,6 +25,15 @@ void list_add_all(Arena *arena, List *list, const List *more)
         list_add(arena, list, item);
 }
 
+void list_remove(List *list, const void *item)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] != item)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
 bool list_has(const List *list, const void *item)
 {
     FOR_EACH (const void, other, list)

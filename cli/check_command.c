@@ -16,8 +16,12 @@
 #include "cli/common/target.h"
 #include "host/files.h"
 #include "host/process.h"
-#include "policy/advice.h"
-#include "policy/resolver.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/hint.h"
+#include "policy/advice/json_fields.h"
+#include "policy/advice/labels.h"
+#include "policy/advice/remedy.h"
+#include "policy/copies/context.h"
 
 static bool module_is_on(Checkup *checkup)
 {
@@ -29,25 +33,25 @@ static bool module_is_on(Checkup *checkup)
     return false;
 }
 
-/* Where the module is the cure, the hint is how to turn it on here and now. */
-static void settle_hint(Checkup *checkup, Finding *finding)
+/* Where the module is the cure, the remedy is to turn it on here and now. */
+static Remedy remedy_for(Checkup *checkup, const Finding *finding)
 {
     Arena *arena = checkup->arena;
-    const char *turn_on = "eval \"$(cudaaudit env)\"";
+    Remedy turn_on = remedy_of(arena, (Step){STEP_TURN_ON});
     /* `init` overwrites nothing, and a policy that is in force is for its owner to change. */
-    if (finding->newest_cures && !checkup->resolver->policy.file && !file_exists("policy.yaml"))
-        finding->advice.hint = format(
-            arena, "cudaaudit init %s && %s",
-            shell_word(arena, path_for_reader(checkup->resolver, checkup->target->path)), turn_on);
-    else if (finding->fixed)
-        finding->advice.hint = module_is_on(checkup) ? NULL : turn_on;
+    if (finding->newest_cures && !checkup->context->policy.file && !file_exists("policy.yaml"))
+        return remedy_then(
+            arena, remedy_of(arena, (Step){STEP_WRITE_POLICY, checkup->target->path}), turn_on);
+    if (finding->fixed)
+        return module_is_on(checkup) ? (Remedy){0} : turn_on;
+    return finding->advice.remedy;
 }
 
 static void print_text(Checkup *checkup, size_t unfixed)
 {
     Arena *arena = checkup->arena;
-    Resolver *resolver = checkup->resolver;
-    const char *name = printable(arena, path_for_reader(resolver, checkup->target->path));
+    Context *context = checkup->context;
+    const char *name = printable(arena, path_for_reader(context, checkup->target->path));
     size_t count = checkup->findings.count;
     if (!count) {
         printf("%s: %s (%s read)\n", name, styled(arena, STYLE_GOOD, "no problems"),
@@ -58,7 +62,7 @@ static void print_text(Checkup *checkup, size_t unfixed)
         printf("%s %s\n\n",
                finding->fixed ? styled(arena, STYLE_GOOD, "[the module fixes this]")
                               : styled(arena, STYLE_BAD, "[needs your action]"),
-               advice_text(resolver, &finding->advice));
+               advice_text(context, &finding->advice));
     printf("%s: %s; the module fixes %s\n", name, counted(arena, count, "finding", "findings"),
            unfixed == count ? "none"
            : unfixed        ? format(arena, "%zu", count - unfixed)
@@ -70,7 +74,7 @@ static void print_json(Checkup *checkup)
 {
     Text json = document_begin(checkup->arena);
     json_string(&json, "target", checkup->target->path);
-    json_string(&json, "policy", checkup->resolver->policy.file);
+    json_string(&json, "policy", checkup->context->policy.file);
     json_number(&json, "files", (long)checkup->rehearsal.files);
     json_open(&json, "findings", '[');
     FOR_EACH (const Finding, finding, &checkup->findings) {
@@ -79,11 +83,11 @@ static void print_json(Checkup *checkup)
         json_string(&json, "library", finding->library);
         json_string(&json, "message", finding->advice.headline);
         json_truth(&json, "fixed", finding->fixed);
-        json_string(&json, "hint", finding->advice.hint);
+        json_string(&json, "hint", hint_text(checkup->context, finding->advice.remedy));
         json_open(&json, "copies", '[');
         FOR_EACH (const Evidence, evidence, &finding->advice.evidence) {
             json_open(&json, NULL, '{');
-            copy_to_json(checkup->resolver, evidence->copy, &json);
+            copy_to_json(checkup->context, evidence->copy, &json);
             json_string(&json, "note", evidence->note);
             json_close(&json, '}');
         }
@@ -106,7 +110,7 @@ static int check(const Arguments *arguments)
     List fixed = {0};
     List unfixed = {0};
     FOR_EACH (Finding, finding, &checkup.findings) {
-        settle_hint(&checkup, finding);
+        finding->advice.remedy = remedy_for(&checkup, finding);
         list_add(checkup.arena, finding->fixed ? &fixed : &unfixed, finding);
     }
     checkup.findings = fixed;
@@ -115,7 +119,7 @@ static int check(const Arguments *arguments)
         print_json(&checkup);
     else
         print_text(&checkup, unfixed.count);
-    return target.resolver.policy.error ? EXIT_USAGE : unfixed.count ? EXIT_FINDING : EXIT_SUCCESS;
+    return target.context.policy.error ? EXIT_USAGE : unfixed.count ? EXIT_FINDING : EXIT_SUCCESS;
 }
 
 const Command check_command = {

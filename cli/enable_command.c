@@ -11,7 +11,7 @@
 #include "cli/common/output.h"
 #include "cli/common/settings.h"
 #include "cli/common/target.h"
-#include "policy/advice.h"
+#include "policy/advice/labels.h"
 
 static int set_hooks(const Arguments *arguments, bool on)
 {
@@ -19,7 +19,7 @@ static int set_hooks(const Arguments *arguments, bool on)
     Target target;
     if (!target_open(&target, arguments, path_operand(arguments, 0)))
         return EXIT_USAGE;
-    const char *prefix = target.resolver.environment.prefix;
+    const char *prefix = target.context.environment.prefix;
     if (!prefix || target.file || target.directory) {
         complain("%s is neither a venv nor a conda environment", target.path);
         if (on)
@@ -34,7 +34,7 @@ static int set_hooks(const Arguments *arguments, bool on)
     if (shortcoming)
         complain("%s", shortcoming);
 
-    const char *name = printable(arena, path_for_reader(&target.resolver, prefix));
+    const char *name = printable(arena, path_for_reader(&target.context, prefix));
     if (!changed)
         printf("Already %s in %s\n", on ? "enabled" : "disabled", name);
     else

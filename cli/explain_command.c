@@ -14,16 +14,26 @@
 #include "cli/common/arguments.h"
 #include "cli/common/output.h"
 #include "cli/common/target.h"
-#include "host/files.h"
+#include "cli/rehearsal/rehearsal.h"
 #include "host/object.h"
 #include "host/search.h"
 #include "host/via.h"
-#include "policy/advice.h"
+#include "policy/advice/json_fields.h"
+#include "policy/advice/labels.h"
+#include "policy/advice/reasons.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/copies/loaded.h"
+#include "policy/copies/origin.h"
+#include "policy/copies/provenance.h"
+#include "policy/copies/query.h"
+#include "policy/copies/resolve.h"
+#include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 
 static const Library *library_called(Arena *arena, const char *word)
 {
@@ -53,55 +63,59 @@ static const char *name_to_ask(Target *target, const Requester *requester, const
     for (const char *entry; (entry = object_next_needed(&requester->object, &cursor));)
         if (catalog_parse(entry).library == library)
             return entry;
-    List copies = resolver_inventory(&target->resolver, library, requester);
-    const Copy *best = copies.count ? copies.items[0] : NULL;
-    return library_soname(target->arena, library, best ? best->abi : NO_VERSION);
+    List copies = copies_in_reach(&target->context, library, requester);
+    const Candidate *best = copies.count ? copies.items[0] : NULL;
+    return library_soname(target->arena, library, best ? best->copy.abi : NO_VERSION);
 }
 
-static bool add_loaded(Target *target, Query *query, const char *path, bool must_be_ours)
+/* False if it is not there, or not the catalog's. */
+static bool add_loaded(Target *target, Loaded *loaded, const char *path)
 {
-    Copy *copy = ARENA_NEW(target->arena, Copy);
+    LoadedCopy copy = {0};
     LibraryName name = catalog_parse(path);
-    if (!copy || !name.library || !resolver_identify(&target->resolver, path, name, NULL, copy)) {
-        if (must_be_ours)
+    return name.library && copy_identify(&target->context, path, name, NULL, &copy.copy) &&
+           loaded_add(loaded, copy);
+}
+
+static bool add_earlier(Target *target, Loaded *loaded, const List *files)
+{
+    FOR_EACH (const char, path, files) {
+        if (!add_loaded(target, loaded, path)) {
             complain("%s: %s", path,
-                     name.library ? "no such file" : "not one of NVIDIA's libraries");
-        return !must_be_ours;
+                     catalog_parse(path).library ? "no such file"
+                                                 : "not one of NVIDIA's libraries");
+            return false;
+        }
     }
-    if (copy_with_file(&query->loaded, copy))
-        return true;
-    copy->loaded = true;
-    list_add(target->arena, &query->loaded, copy);
-    if (same_path(path, query->requester->path))
-        query->requester_copy = copy;
     return true;
 }
 
-static const char *reason_for(Resolver *resolver, const Verdict *verdict, const Copy *copy)
+static const char *reason_for(Context *context, const Verdict *verdict, const Candidate *candidate)
 {
-    return copy == verdict->copy ? why_text(resolver, copy->library, verdict)
-                                 : loss_text(resolver, copy);
+    return candidate == verdict->chosen ? why_text(context, candidate->copy.library, verdict)
+                                        : loss_text(context, candidate);
 }
 
 static void print_json(Target *target, const Query *query, const Verdict *verdict,
                        const Rules *rules)
 {
-    Resolver *resolver = &target->resolver;
+    Context *context = &target->context;
     Text json = document_begin(target->arena);
-    verdict_to_json(resolver, query, verdict, rules->mode, &json);
-    json_string(&json, "policy", resolver->policy.file);
+    verdict_to_json(context, query, verdict, rules->mode, &json);
+    json_string(&json, "policy", context->policy.file);
     json_known_number(&json, "policy_line", why_line(rules, verdict));
     json_open(&json, "copies", '[');
-    FOR_EACH (const Copy, copy, &verdict->copies) {
-        bool chosen = copy == verdict->copy;
+    FOR_EACH (const Candidate, candidate, &verdict->candidates) {
+        const Copy *copy = &candidate->copy;
+        bool chosen = candidate == verdict->chosen;
         json_open(&json, NULL, '{');
-        copy_to_json(resolver, copy, &json);
+        copy_to_json(context, copy, &json);
         json_string(&json, "found_by", via_text(copy->via));
         json_truth(&json, "chosen", chosen);
-        json_string(&json, "reason", chosen ? why_name(verdict->why) : loss_name(copy->loss));
-        json_string(&json, "detail", reason_for(resolver, verdict, copy));
+        json_string(&json, "reason", chosen ? why_name(verdict->why) : loss_name(candidate->loss));
+        json_string(&json, "detail", reason_for(context, verdict, candidate));
         json_known_number(&json, "policy_line",
-                          chosen ? why_line(rules, verdict) : loss_line(rules, copy->loss));
+                          chosen ? why_line(rules, verdict) : loss_line(rules, candidate->loss));
         json_close(&json, '}');
     }
     json_close(&json, ']');
@@ -111,16 +125,16 @@ static void print_json(Target *target, const Query *query, const Verdict *verdic
 static void print_text(Target *target, const Query *query, const Verdict *verdict,
                        const Rules *rules)
 {
-    Resolver *resolver = &target->resolver;
+    Context *context = &target->context;
     Arena *arena = target->arena;
     Table heading = {.arena = arena};
     const char *outcome = verdict->refused ? "refused" : "not found";
-    if (verdict->copy)
-        outcome = target_short_path(target, verdict->copy->path);
-    table_row(
-        &heading, STYLE_PLAIN, "request",
-        format(arena, "%s, %s", query->name, query->needed ? "as a DT_NEEDED entry" : "by dlopen"),
-        NULL);
+    if (verdict->chosen)
+        outcome = target_short_path(target, verdict->chosen->copy.path);
+    table_row(&heading, STYLE_PLAIN, "request",
+              format(arena, "%s, %s", query->request.name,
+                     query->request.needed ? "as a DT_NEEDED entry" : "by dlopen"),
+              NULL);
     if (query->requester->object.segments)
         table_row(&heading, STYLE_PLAIN, "from",
                   query->requester == &target->program
@@ -128,31 +142,33 @@ static void print_text(Target *target, const Query *query, const Verdict *verdic
                       : target_short_path(target, query->requester->path),
                   NULL);
     table_row(&heading, STYLE_PLAIN, "policy",
-              resolver->policy.file ? path_for_reader(resolver, resolver->policy.file) : "built in",
+              context->policy.file ? path_for_reader(context, context->policy.file) : "built in",
               NULL);
-    table_row(&heading, verdict->copy ? STYLE_GOOD : STYLE_BAD, "answer", outcome, NULL);
+    table_row(&heading, verdict->chosen ? STYLE_GOOD : STYLE_BAD, "answer", outcome, NULL);
     if (rules->mode != MODE_ENFORCE)
         table_note(&heading,
                    "the module does not enforce this, so the loader's choice is what loads");
-    else if (!verdict->copy)
-        table_note(&heading, why_text(resolver, catalog_parse(query->name).library, verdict));
+    else if (!verdict->chosen)
+        table_note(&heading, why_text(context, query->request.parsed.library, verdict));
     table_print(&heading);
-    if (!verdict->copies.count)
+    if (!verdict->candidates.count)
         return;
 
     Table table = {.arena = arena};
     table_row(&table, STYLE_STRONG, "  VERSION", "CUDA", "ORIGIN", "FOUND BY", "PATH", NULL);
-    FOR_EACH (const Copy, copy, &verdict->copies) {
-        bool chosen = copy == verdict->copy;
-        int major = copy_major(resolver, copy);
+    FOR_EACH (const Candidate, candidate, &verdict->candidates) {
+        const Copy *copy = &candidate->copy;
+        bool chosen = candidate == verdict->chosen;
+        int major = copy_major(context, copy);
         table_row(&table, chosen ? STYLE_GOOD : STYLE_PLAIN,
-                  format(arena, "%c %s", chosen ? '*' : ' ', copy_version_text(resolver, copy)),
+                  format(arena, "%c %s", chosen ? '*' : ' ', copy_version_text(context, copy)),
                   major ? format(arena, "%d", major) : "?", origin_name(copy->origin),
-                  copy->loaded ? "loaded" : via_text(copy->via),
+                  candidate->loaded ? "loaded" : via_text(copy->via),
                   target_short_path(target, copy->path), NULL);
-        table_note(&table,
-                   format(arena, "%s%s", reason_for(resolver, verdict, copy),
-                          copy->loaders_choice && !chosen ? "; loads without the module" : ""));
+        table_note(
+            &table,
+            format(arena, "%s%s", reason_for(context, verdict, candidate),
+                   candidate->loaders_choice && !chosen ? "; loads without the module" : ""));
     }
     puts("");
     table_print(&table);
@@ -167,24 +183,23 @@ static int explain(const Arguments *arguments)
         !target_policy_is_sound(&target))
         return EXIT_USAGE;
     const char *asker = arguments->requester && path ? arguments->requester : target.file;
-    Query query = {.requester = asker ? target_requester(&target, asker) : &target.program,
-                   .thorough = true};
-    if (!query.requester ||
-        !(query.name = name_to_ask(&target, query.requester, arguments->operands[0])))
+    const Requester *requester = asker ? target_requester(&target, asker) : &target.program;
+    const char *name = requester ? name_to_ask(&target, requester, arguments->operands[0]) : NULL;
+    Loaded loaded = {.arena = target.arena};
+    if (!name || !add_earlier(&target, &loaded, &arguments->after))
         return EXIT_USAGE;
-    query.needed = search_needed_entry(&query.requester->object, query.name) != NULL;
-    FOR_EACH (const char, file, &arguments->after)
-        if (!add_loaded(&target, &query, file, true))
-            return EXIT_USAGE;
-    add_loaded(&target, &query, query.requester->path, false);
+    requester = rehearse_up_to(&target, requester, &loaded.copies);
+    add_loaded(&target, &loaded, requester->path);
 
-    Verdict verdict = resolve(&target.resolver, &query);
-    Rules rules = policy_rules(&target.resolver.policy, catalog_parse(query.name).library);
+    Query query = query_new(&target.context, name, requester, &loaded.copies, ASKED_WHILE_RUNNING);
+    query.thorough = true;
+    Verdict verdict = resolve(&target.context, &query);
+    Rules rules = policy_rules(&target.context.policy, query.request.parsed.library);
     if (arguments->json)
         print_json(&target, &query, &verdict, &rules);
     else
         print_text(&target, &query, &verdict, &rules);
-    const Copy *answer = verdict_in_effect(&verdict, rules.mode);
+    const Candidate *answer = verdict_in_effect(&verdict, rules.mode);
     return answer && loss_is_mild(answer->loss) ? EXIT_SUCCESS : EXIT_FINDING;
 }
 
@@ -194,7 +209,9 @@ const Command explain_command = {
     .summary = "Show which copy answers one request, and why each other does not",
     .help = "LIBRARY is a stem (cudart), a file name (libcudart.so.12) or a path. PATH is the "
             "environment or\n"
-            "program to ask in; by default that of the --for file, else the active one.\n"
+            "program to ask in, or a library that loads the --for file; by default that file's "
+            "environment,\n"
+            "else the active one.\n"
             "Exits 1 if no copy that can serve would load.\n"
             "\n"
             "Examples:\n"

@@ -15,22 +15,25 @@
 #include "cli/rehearsal/rehearsal.h"
 #include "host/files.h"
 #include "host/via.h"
-#include "policy/advice.h"
+#include "policy/advice/labels.h"
 #include "policy/catalog/libraries.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/loaded.h"
+#include "policy/copies/provenance.h"
+#include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
 
-/* The copies that the target's files are given, and the environment's others. */
+/* Of LoadedCopy: those that the target's files are given, and the environment's others. */
 static List copies_in_use(Checkup *checkup, const Library *library, const List *in_reach)
 {
-    List used = {0};
+    Loaded used = {.arena = checkup->arena};
     FOR_EACH (const Need, need, &checkup->rehearsal.needs)
         if (need->library == library)
-            add_as_loaded(checkup->arena, &used, need->answer, &need->query);
-    FOR_EACH (const Copy, copy, in_reach)
-        if (copy->layout_rank && !copy_with_file(&used, copy))
-            list_add(checkup->arena, &used, copy);
-    return used;
+            need_loads(need, need->answer, &used);
+    FOR_EACH (const Candidate, candidate, in_reach)
+        if (candidate->layout_rank)
+            loaded_add(&used, (LoadedCopy){candidate->copy});
+    return used.copies;
 }
 
 /* A rule is proposed only if it turns down no copy that is in use. */
@@ -45,7 +48,7 @@ typedef struct {
 
 static void take_copy(Checkup *checkup, Proposal *proposal, const Copy *copy)
 {
-    int major = copy_major(checkup->resolver, copy);
+    int major = copy_major(checkup->context, copy);
     proposal->two_majors |= major && proposal->major && major != proposal->major;
     proposal->major = major ? major : proposal->major;
     proposal->has_own |= copy->origin != ORIGIN_SYSTEM;
@@ -53,7 +56,7 @@ static void take_copy(Checkup *checkup, Proposal *proposal, const Copy *copy)
         proposal->system_only = copy->library;
     if (!(copy->library->traits & TRAIT_CUDA_VERSION))
         return;
-    Version version = version_cut(copy_version(checkup->resolver, copy, false), 2);
+    Version version = version_cut(copy_version(checkup->context, copy, false), 2);
     proposal->version_unknown |= !version.count;
     if (!proposal->oldest.count || version_compare(version, proposal->oldest) < 0)
         proposal->oldest = version;
@@ -67,16 +70,17 @@ static Proposal propose(Checkup *checkup)
     for (size_t i = 0; (library = catalog_at(i)); i++) {
         if (library->traits & TRAIT_DRIVER)
             continue;
-        List in_reach = resolver_inventory(checkup->resolver, library, &checkup->target->program);
+        List in_reach = copies_in_reach(checkup->context, library, &checkup->target->program);
         List used = copies_in_use(checkup, library, &in_reach);
-        FOR_EACH (const Copy, copy, &used)
-            take_copy(checkup, &proposal, copy);
+        FOR_EACH (const LoadedCopy, loaded, &used)
+            take_copy(checkup, &proposal, &loaded->copy);
         if (!used.count)
             list_add_all(checkup->arena, &unused, &in_reach);
     }
     /* No file shows what a program opens with dlopen, so whatever only the system has may be it. */
-    FOR_EACH (const Copy, copy, &unused) {
-        int major = copy_major(checkup->resolver, copy);
+    FOR_EACH (const Candidate, candidate, &unused) {
+        const Copy *copy = &candidate->copy;
+        int major = copy_major(checkup->context, copy);
         if (proposal.major && copy->via != VIA_TOOLKIT && (!major || major == proposal.major))
             take_copy(checkup, &proposal, copy);
     }
@@ -145,7 +149,7 @@ static int init(const Arguments *arguments)
     if (!save_new("policy.yaml", text))
         return EXIT_USAGE;
     printf("Wrote policy.yaml for %s:\n\n%s",
-           printable(target.arena, path_for_reader(&target.resolver, target.path)), text);
+           printable(target.arena, path_for_reader(&target.context, target.path)), text);
     return EXIT_SUCCESS;
 }
 

@@ -13,17 +13,25 @@
 #include "cli/common/output.h"
 #include "cli/common/target.h"
 #include "host/environment.h"
-#include "host/files.h"
 #include "host/listing.h"
 #include "host/machine.h"
 #include "host/packages.h"
 #include "host/search.h"
-#include "policy/advice.h"
+#include "policy/advice/json_fields.h"
+#include "policy/advice/labels.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/copies/copy_facts.h"
+#include "policy/copies/origin.h"
+#include "policy/copies/provenance.h"
+#include "policy/copies/query.h"
+#include "policy/copies/resolve.h"
+#include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 
 typedef struct {
     Target target;
@@ -36,14 +44,14 @@ typedef struct {
 static void find_bundled(Lister *lister)
 {
     Arena *arena = lister->target.arena;
-    Resolver *resolver = &lister->target.resolver;
-    FOR_EACH (const Root, root, &resolver->environment.roots) {
-        const Listing *site = directory_list(&resolver->machine.listings, root->path);
+    Context *context = &lister->target.context;
+    FOR_EACH (const Root, root, &context->environment.roots) {
+        const Listing *site = directory_list(&context->machine.listings, root->path);
         for (const char *name = NULL; (name = listing_next(site, name));) {
             if (!ends_with(name, ".libs"))
                 continue;
             List files =
-                machine_glob(&resolver->machine, arena, path_join(arena, root->path, name), "lib");
+                machine_glob(&context->machine, arena, path_join(arena, root->path, name), "lib");
             list_add_all(arena, &lister->bundled, &files);
         }
     }
@@ -51,34 +59,33 @@ static void find_bundled(Lister *lister)
 
 static bool is_chosen(Lister *lister, const Copy *copy)
 {
-    Resolver *resolver = &lister->target.resolver;
-    Query query = {.name = copy_soname(resolver->scratch, copy),
-                   .requester = lister->requester,
-                   .needed = true};
-    Verdict verdict = resolve(resolver, &query);
-    const Copy *answer =
-        verdict_in_effect(&verdict, policy_rules(&resolver->policy, copy->library).mode);
-    return answer && same_file(copy_status(answer), copy_status(copy));
+    Context *context = &lister->target.context;
+    Query query = query_new(context, copy_soname(context->scratch, copy), lister->requester, NULL,
+                            ASKED_AS_NEEDED);
+    Verdict verdict = resolve(context, &query);
+    const Candidate *answer =
+        verdict_in_effect(&verdict, policy_rules(&context->policy, copy->library).mode);
+    return answer && same_copy(&answer->copy, copy);
 }
 
 static void add_copy(Lister *lister, const Copy *copy, const Package *package)
 {
     Target *target = &lister->target;
-    Resolver *resolver = &target->resolver;
+    Context *context = &target->context;
     Arena *arena = target->arena;
     bool chosen = is_chosen(lister, copy);
-    const char *defect = copy_defect(resolver, copy);
+    const char *defect = copy_defect(context, copy);
     json_open(&lister->json, NULL, '{');
-    copy_to_json(resolver, copy, &lister->json);
+    copy_to_json(context, copy, &lister->json);
     json_string(&lister->json, "package", package ? package->name : NULL);
     json_truth(&lister->json, "chosen", chosen);
     json_string(&lister->json, "defect", defect);
     json_close(&lister->json, '}');
 
-    int major = copy_major(resolver, copy);
+    int major = copy_major(context, copy);
     table_row(&lister->table, chosen ? STYLE_GOOD : STYLE_PLAIN,
               format(arena, "%c %s", chosen ? '*' : ' ', copy->library->stem),
-              copy_version_text(resolver, copy), major ? format(arena, "%d", major) : "?",
+              copy_version_text(context, copy), major ? format(arena, "%d", major) : "?",
               origin_name(copy->origin), package ? package->name : "-",
               target_short_path(target, path_parent(arena, copy->path)), NULL);
     if (defect)
@@ -87,17 +94,17 @@ static void add_copy(Lister *lister, const Copy *copy, const Package *package)
 
 static void add_library(Lister *lister, const Library *library)
 {
-    Resolver *resolver = &lister->target.resolver;
-    List copies = resolver_inventory(resolver, library, lister->requester);
-    FOR_EACH (const Copy, copy, &copies) {
-        List packages = copy_packages(resolver, copy);
-        add_copy(lister, copy, packages.count ? packages.items[0] : NULL);
+    Context *context = &lister->target.context;
+    List copies = copies_in_reach(context, library, lister->requester);
+    FOR_EACH (const Candidate, candidate, &copies) {
+        List packages = copy_packages(context, &candidate->copy);
+        add_copy(lister, &candidate->copy, packages.count ? packages.items[0] : NULL);
     }
     FOR_EACH (const char, path, &lister->bundled) {
         Copy copy;
         LibraryName name = catalog_parse(path);
-        if (name.library == library && resolver_identify(resolver, path, name, NULL, &copy) &&
-            !copy_with_file(&copies, &copy)) {
+        if (name.library == library && copy_identify(context, path, name, NULL, &copy) &&
+            !among(&copies, &copy)) {
             copy.origin = ORIGIN_BUNDLE;
             add_copy(lister, &copy, target_owner(&lister->target, path));
         }

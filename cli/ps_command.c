@@ -22,8 +22,10 @@
 #include "host/process.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/copies/origin.h"
+#include "policy/copies/provenance.h"
+#include "policy/decide/copy.h"
 
 #define DELETED " (deleted)"
 
@@ -43,15 +45,15 @@ typedef struct {
     List libraries;
 } Running;
 
-static const char *version_of(Resolver *resolver, Arena *arena, int pid, const Mapped *mapped)
+static const char *version_of(Context *context, Arena *arena, int pid, const Mapped *mapped)
 {
     /* The path is the process's own, which may be in a container. */
     const char *inside = format(arena, "/proc/%d/root%s", pid, mapped->path);
     const char *path = same_path(inside, mapped->path) ? mapped->path : inside;
     LibraryName name = catalog_parse(path);
     Copy copy;
-    if (!mapped->deleted && resolver_identify(resolver, path, name, NULL, &copy))
-        return version_text(arena, copy_version(resolver, &copy, true));
+    if (!mapped->deleted && copy_identify(context, path, name, NULL, &copy))
+        return version_text(arena, copy_version(context, &copy, true));
     return name.kind == NAME_FULL_VERSION ? version_text(arena, name.number) : NULL;
 }
 
@@ -97,7 +99,7 @@ static void add_mapping(Arena *arena, Running *running, Map *seen, char *line)
 }
 
 /* Returns 0 or an errno. */
-static int read_process(Resolver *resolver, Arena *arena, Running *running)
+static int read_process(Context *context, Arena *arena, Running *running)
 {
     FILE *maps = fopen(format(arena, "/proc/%d/maps", running->pid), "re");
     if (!maps)
@@ -116,8 +118,8 @@ static int read_process(Resolver *resolver, Arena *arena, Running *running)
     running->command = text_string(&command);
     running->audited = running->audited && !has_stepped_aside(arena, running->pid);
     FOR_EACH (Mapped, mapped, &running->libraries)
-        mapped->version = version_of(resolver, arena, running->pid, mapped);
-    resolver_rest(resolver);
+        mapped->version = version_of(context, arena, running->pid, mapped);
+    context_release_scratch(context);
     return 0;
 }
 
@@ -177,9 +179,9 @@ static int ps(const Arguments *arguments)
 {
     Arena *arena = arguments->arena;
     Process process;
-    Resolver resolver;
+    Context context;
     process_imagine(&process, arena, "/", environ);
-    resolver_init(&resolver, arena, &process, "/dev/null");
+    context_init(&context, arena, &process, "/dev/null");
 
     Text json = document_begin(arena);
     json_open(&json, "processes", '[');
@@ -191,7 +193,7 @@ static int ps(const Arguments *arguments)
     FOR_EACH (const char, name, &names) {
         const char *rest = name;
         Running running = {.pid = read_number(&rest)};
-        int error = running.pid <= 0 || *rest ? ENOENT : read_process(&resolver, arena, &running);
+        int error = running.pid <= 0 || *rest ? ENOENT : read_process(&context, arena, &running);
         hidden += error == EACCES;
         if (error && named) {
             complain("process %s: %s", name, strerror(error == ENOENT ? ESRCH : error));

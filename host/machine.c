@@ -11,7 +11,7 @@ void machine_init(Machine *machine, Arena *memory, const Process *process)
     *machine = (Machine){.memory = memory, .process = process, .listings = {.arena = memory}};
 }
 
-void machine_rest(Machine *machine)
+void machine_release_scratch(Machine *machine)
 {
     file_unmap(&machine->loader_cache);
     machine->cache_answers = (Map){0};

@@ -6,7 +6,7 @@
 
 Module module;
 
-static Resolver *resolver;
+static Context *context;
 static Map kept_strings;
 
 void module_init(char **argv, char **envp)
@@ -18,26 +18,26 @@ void module_init(char **argv, char **envp)
     descriptor_status(STDERR_FILENO, &module.error_stream);
 }
 
-Resolver *module_resolver(void)
+Context *module_context(void)
 {
-    static Resolver storage;
-    if (!resolver) {
-        resolver = &storage;
-        resolver_init(resolver, &module.memory, &module.process, NULL);
+    static Context storage;
+    if (!context) {
+        context = &storage;
+        context_init(context, &module.memory, &module.process, NULL);
     }
-    return resolver;
+    return context;
 }
 
-void module_rest(void)
+void module_release_scratch(void)
 {
-    if (resolver)
-        resolver_rest(resolver);
+    if (context)
+        context_release_scratch(context);
 }
 
 void module_next_epoch(void)
 {
-    if (resolver)
-        resolver->machine.listings.epoch++;
+    if (context)
+        context->machine.listings.epoch++;
 }
 
 const char *module_keep(const char *string)

@@ -9,10 +9,10 @@
 
 void checkup_run(Checkup *checkup, Target *target)
 {
-    *checkup = (Checkup){.target = target, .resolver = &target->resolver, .arena = target->arena};
+    *checkup = (Checkup){.target = target, .context = &target->context, .arena = target->arena};
     check_setup(checkup);
     /* Under a broken policy every request is refused, which says nothing more. */
-    if (target->resolver.policy.error)
+    if (target->context.policy.error)
         return;
     checkup->scan = scan_target(target);
     checkup->rehearsal = rehearse(target, &checkup->scan);

@@ -1,12 +1,14 @@
 #include "cli/check/findings.h"
 
 #include "base/path.h"
-#include "base/quote.h"
 #include "base/text.h"
 #include "host/files.h"
 #include "host/packages.h"
 #include "host/process.h"
 #include "policy/config/policy.h"
+#include "policy/copies/copy_facts.h"
+#include "policy/copies/query.h"
+#include "policy/copies/resolve.h"
 
 Finding *finding_get(const Checkup *checkup, const char *kind, const char *cause)
 {
@@ -28,7 +30,7 @@ Finding *finding_new(Checkup *checkup, const char *kind, const char *cause, cons
 
 bool is_unreported(Checkup *checkup, const Copy *copy)
 {
-    bool is_new = !copy_with_file(&checkup->reported, copy);
+    bool is_new = !among(&checkup->reported, copy);
     list_add(checkup->arena, &checkup->reported, is_new ? copy : NULL);
     return is_new;
 }
@@ -41,7 +43,7 @@ const char *name_requester(Checkup *checkup, const char *path)
                  : path_base(path);
 }
 
-const char *hint_without(Checkup *checkup, const char *variable, const char *path)
+Remedy remedy_without(Checkup *checkup, const char *variable, const char *path)
 {
     Arena *arena = checkup->arena;
     Text kept = {.arena = arena};
@@ -51,25 +53,26 @@ const char *hint_without(Checkup *checkup, const char *variable, const char *pat
     FOR_EACH (const char, entry, &entries)
         if (*entry && !same_path(entry, path) && !equal(entry, path_base(path)))
             text_format(&kept, "%s%s", kept.length ? ":" : "", entry);
-    return kept.length ? format(arena, "export %s=%s", variable, shell_word(arena, kept.data))
-                       : format(arena, "unset %s", variable);
+    return remedy_of(arena, (Step){STEP_SET_VARIABLE, variable, kept.data});
 }
 
-const char *hint_to_enforce(Checkup *checkup)
+Remedy remedy_to_enforce(Checkup *checkup)
 {
-    const Policy *policy = &checkup->resolver->policy;
-    return policy->mode_is_overridden
-               ? "unset CUDAAUDIT_MODE"
-               : edit_policy_command(checkup->resolver, policy->general.written[KEY_MODE].line);
+    const Policy *policy = &checkup->context->policy;
+    if (policy->mode_is_overridden)
+        return remedy_of(checkup->arena, (Step){STEP_SET_VARIABLE, "CUDAAUDIT_MODE"});
+    return remedy_of(checkup->arena,
+                     (Step){STEP_EDIT_POLICY, .line = policy->general.written[KEY_MODE].line});
 }
 
 Verdict ask_as_program(Checkup *checkup, const char *name)
 {
-    return resolve(checkup->resolver,
-                   &(Query){.name = name, .requester = &checkup->target->program});
+    Query query =
+        query_new(checkup->context, name, &checkup->target->program, NULL, ASKED_BY_DLOPEN);
+    return resolve(checkup->context, &query);
 }
 
 bool is_enforced(Checkup *checkup, const Library *library)
 {
-    return policy_rules(&checkup->resolver->policy, library).mode == MODE_ENFORCE;
+    return policy_rules(&checkup->context->policy, library).mode == MODE_ENFORCE;
 }

@@ -4,48 +4,48 @@
 
 #include "base/arena.h"
 #include "base/list.h"
-#include "base/quote.h"
 #include "base/text.h"
 #include "cli/common/activation.h"
 #include "cli/common/audit_variable.h"
 #include "cli/common/settings.h"
 #include "host/files.h"
 #include "host/process.h"
-#include "policy/advice.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/remedy.h"
 #include "policy/config/policy.h"
 
-static void add(Checkup *checkup, const char *kind, const char *headline, const char *hint)
+static void add(Checkup *checkup, const char *kind, const char *headline, Remedy remedy)
 {
     Finding *finding = finding_new(checkup, kind, headline, NULL);
     if (finding)
-        finding->advice = (Advice){.headline = headline, .hint = hint};
+        finding->advice = (Advice){.headline = headline, .remedy = remedy};
 }
 
 void check_setup(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
-    const Policy *policy = &checkup->resolver->policy;
+    const Policy *policy = &checkup->context->policy;
     if (policy->error)
-        add(checkup, "broken_policy", policy->error, edit_policy_command(checkup->resolver, 0));
+        add(checkup, "broken_policy", policy->error, remedy_of(arena, (Step){STEP_EDIT_POLICY}));
     FOR_EACH (const char, warning, &policy->warnings)
-        add(checkup, "policy_warning", warning, NULL);
+        add(checkup, "policy_warning", warning, (Remedy){0});
 
     const char *shortcoming = loader_shortcoming(arena);
     if (shortcoming)
-        add(checkup, "old_glibc", shortcoming, "export LD_BIND_NOW=1");
+        add(checkup, "old_glibc", shortcoming,
+            remedy_of(arena, (Step){STEP_SET_VARIABLE, "LD_BIND_NOW", "1"}));
 
-    const char *prefix = checkup->resolver->environment.prefix;
+    const char *prefix = checkup->context->environment.prefix;
     const char *module = prefix ? activation_module(arena, prefix) : NULL;
     if (module && !file_exists(module))
         add(checkup, "stale_activation",
             format(arena, "the activation script names %s, which has gone", module),
-            format(arena, "cudaaudit enable %s",
-                   shell_word(arena, path_for_reader(checkup->resolver, prefix))));
+            remedy_of(arena, (Step){STEP_ENABLE, prefix}));
     List entries =
         string_split(arena, process_variable(&checkup->target->process, "LD_AUDIT"), ":");
     FOR_EACH (const char, entry, &entries)
         if (is_module_entry(entry) && strchr(entry, '/') && !file_exists(entry))
             add(checkup, "stale_activation",
                 format(arena, "LD_AUDIT names %s, which has gone", entry),
-                "eval \"$(cudaaudit env)\"");
+                remedy_of(arena, (Step){STEP_TURN_ON}));
 }

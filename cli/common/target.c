@@ -14,7 +14,7 @@
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
-#include "policy/advice.h"
+#include "policy/advice/labels.h"
 #include "policy/config/policy.h"
 
 const char *path_operand(const Arguments *arguments, int index)
@@ -157,11 +157,11 @@ bool target_open(Target *target, const Arguments *arguments, const char *path)
     target->path = *program ? program : "this machine";
     program = *program ? program : "/program";
     process_imagine(&target->process, arena, program, environ);
-    resolver_init(&target->resolver, arena, &target->process, arguments->policy);
+    context_init(&target->context, arena, &target->process, arguments->policy);
     target->program.path = path_real(arena, program);
     object_open(&target->program.object, program);
 
-    const char *names[] = {target->resolver.environment.prefix, target->directory, target->file};
+    const char *names[] = {target->context.environment.prefix, target->directory, target->file};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         target->path = names[i] ? names[i] : target->path;
     return true;
@@ -169,7 +169,7 @@ bool target_open(Target *target, const Arguments *arguments, const char *path)
 
 bool target_policy_is_sound(Target *target)
 {
-    const Policy *policy = &target->resolver.policy;
+    const Policy *policy = &target->context.policy;
     FOR_EACH (const char, warning, &policy->warnings)
         complain("%s", warning);
     if (policy->error)
@@ -191,7 +191,7 @@ const Requester *target_requester(Target *target, const char *path)
 
 static const char *first_site(const Target *target)
 {
-    FOR_EACH (const Root, root, &target->resolver.environment.roots)
+    FOR_EACH (const Root, root, &target->context.environment.roots)
         if (root->kind == ROOT_SITE)
             return root->path;
     return NULL;
@@ -200,7 +200,7 @@ static const char *first_site(const Target *target)
 const char *target_short_path(Target *target, const char *path)
 {
     const char *site = first_site(target);
-    const char *prefix = target->resolver.environment.prefix;
+    const char *prefix = target->context.environment.prefix;
     const char *inside;
     path = path_plain(target->arena, path);
     if (site && (inside = path_within(path, site))) {
@@ -216,15 +216,15 @@ const char *target_short_path(Target *target, const char *path)
 
 void target_print_legend(Target *target)
 {
-    Resolver *resolver = &target->resolver;
+    Context *context = &target->context;
     if (target->shortened_site || target->shortened_prefix)
         puts("");
     if (target->shortened_prefix)
         printf("$ENV = %s\n",
-               printable(target->arena, path_for_reader(resolver, resolver->environment.prefix)));
+               printable(target->arena, path_for_reader(context, context->environment.prefix)));
     if (target->shortened_site)
         printf("$SP = %s\n",
-               printable(target->arena, path_for_reader(resolver, first_site(target))));
+               printable(target->arena, path_for_reader(context, first_site(target))));
 }
 
 const Package *target_owner(Target *target, const char *path)
@@ -236,9 +236,9 @@ const Package *target_owner(Target *target, const char *path)
         return NULL;
     const char *inside = path_within(path, site);
     /* A package is most often named like its directory, which saves reading every RECORD. */
-    List packages = packages_in(&target->resolver.machine, arena, site,
+    List packages = packages_in(&target->context.machine, arena, site,
                                 string_slice(arena, inside, strnlen(inside, 4)));
-    List others = packages_in(&target->resolver.machine, arena, site, "");
+    List others = packages_in(&target->context.machine, arena, site, "");
     list_add_all(arena, &packages, &others);
     const Package *owner = NULL;
     FOR_EACH (const Package, package, &packages) {

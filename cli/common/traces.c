@@ -107,10 +107,10 @@ static Happening describe_request(Arena *scratch, const Map *fields)
     bool enforced = equal(field(fields, "enforced"), "true");
     bool needed = equal(field(fields, "needed"), "true");
     if (equal(action, "redirect")) {
-        const char *original = map_get(fields, "original");
+        const char *loaders_choice = map_get(fields, "loaders_choice");
         return (Happening){enforced ? "changed" : "would_change", name,
                            format(scratch, "%s, instead of %s", field(fields, "path"),
-                                  original ? original : "nothing")};
+                                  loaders_choice ? loaders_choice : "nothing")};
     }
     if (equal(action, "refuse"))
         return (Happening){enforced ? "refused" : "would_refuse", name,

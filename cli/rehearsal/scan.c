@@ -102,7 +102,7 @@ static void walk(Scanner *scanner, const char *root, bool follow_file_links)
 
 static bool holds_wheels(Target *target, const char *directory)
 {
-    return packages_in(&target->resolver.machine, target->arena, directory, "").count > 0;
+    return packages_in(&target->context.machine, target->arena, directory, "").count > 0;
 }
 
 static void walk_root(Target *target, Scanner *scanner, const Root *root)
@@ -137,24 +137,34 @@ static void spread_cuda_use(Scanner *scanner)
     }
 }
 
-Scan scan_target(Target *target)
+static Scan scan_of(Target *target, const char *file, const char *directory)
 {
-    Scanner scanner = {.arena = target->arena, .listings = &target->resolver.machine.listings};
-    if (target->file) {
-        read_file(&scanner, target->file);
+    Scanner scanner = {.arena = target->arena, .listings = &target->context.machine.listings};
+    if (file) {
+        read_file(&scanner, file);
         /* Its dependencies are yet to be read. */
         FOR_EACH (Binary, binary, &scanner.scan.binaries)
             binary->uses_cuda = true;
-    } else if (target->directory) {
-        walk(&scanner, target->directory, false);
+    } else if (directory) {
+        walk(&scanner, directory, false);
     } else {
-        FOR_EACH (const Root, root, &target->resolver.environment.roots)
+        FOR_EACH (const Root, root, &target->context.environment.roots)
             walk_root(target, &scanner, root);
     }
     sort(&scanner.scan.binaries, by_path);
     spread_cuda_use(&scanner);
     show_progress(NULL, 0);
     return scanner.scan;
+}
+
+Scan scan_target(Target *target)
+{
+    return scan_of(target, target->file, target->directory);
+}
+
+Scan scan_environment(Target *target)
+{
+    return scan_of(target, NULL, NULL);
 }
 
 bool scan_is_entry(const Scan *scan, const Binary *binary)

@@ -3,15 +3,17 @@
 
 #include "host/search.h"
 #include "policy/config/policy.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/copies/query.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 
 bool notices_want_every_reason(void);
 
-void notice_policy(Resolver *resolver, Mode mode);
-void notice_verdict(Resolver *resolver, const Query *query, const Verdict *verdict, Mode mode);
-void notice_load(Resolver *resolver, const Copy *copy, long space);
-void notice_duplicate(Resolver *resolver, const Copy *first, const Copy *second);
-void notice_split(Resolver *resolver, const Copy *first, const Copy *second);
-void notice_missing_symbol(Resolver *resolver, const Requester *requester, const char *needed,
-                           const char *symbol, const Copy *loaded);
+void notice_policy(Context *context, Mode mode);
+void notice_verdict(Context *context, const Query *query, const Verdict *verdict, Mode mode);
+void notice_load(Context *context, const LoadedCopy *loaded, long space);
+void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second);
+void notice_split(Context *context, const LoadedCopy *first, const LoadedCopy *second);
+void notice_missing_symbol(Context *context, const Requester *requester, const char *needed,
+                           const char *symbol, const LoadedCopy *loaded);

@@ -7,13 +7,13 @@
 #include "base/list.h"
 #include "host/object.h"
 #include "host/search.h"
-#include "policy/decide.h"
+#include "policy/decide/copy.h"
 
 typedef struct Record {
     struct link_map *map;
     Lmid_t space;
-    const char *path; /* set only where l_name is not an absolute path */
-    struct Loaded *loaded;
+    const char *path;          /* set only where l_name is not an absolute path */
+    struct MappedCopy *mapped; /* if it is one of the catalog's */
     /* Records are reused, so a link to one holds only while its serial number is the same. */
     unsigned serial;
     unsigned asker_serial;
@@ -21,13 +21,12 @@ typedef struct Record {
     struct Record *asker;
 } Record;
 
-typedef struct Loaded {
-    Copy copy;
+typedef struct MappedCopy {
+    const LoadedCopy *loaded;
     Object image;
-    Record *record;
     bool pinned;
-    struct Loaded *next;
-} Loaded;
+    struct MappedCopy *next_spare;
+} MappedCopy;
 
 /* Notes a request, so that the object that it brings in can be linked to its requester. */
 void record_request(Record *requester, const char *name);
@@ -40,10 +39,11 @@ Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie);
 Record *record_of(const uintptr_t *cookie);
 void record_close(uintptr_t *cookie);
 
-Loaded *record_copy(Record *record, const Copy *copy);
+/* Enters the object among the loaded copies. NULL for want of memory. */
+const LoadedCopy *record_copy(Record *record, LoadedCopy copy);
 
 /* The catalog's copies in a namespace, oldest first. */
-List loaded_copies(Arena *arena, Lmid_t space);
+const List *loaded_copies(Lmid_t space);
 bool any_copy_is_loaded(void);
 
 /* NULL for want of memory. */

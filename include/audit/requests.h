@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/records.h"
-#include "policy/decide.h"
+#include "policy/decide/copy.h"
 
 /* A name as it was asked for. Returns the name for the loader to go on with. */
 const char *request_begin(const char *name, Record *requester);
@@ -10,5 +10,6 @@ const char *request_begin(const char *name, Record *requester);
 /* A path that the loader is about to try for that name. */
 const char *request_candidate(const char *path);
 
-/* What is known of the copy that the last request was to bring in, or NULL. Given only once. */
-const Copy *request_take_expected(void);
+/* What is known of the copy that the last request was to bring in; zeroed if nothing is. Given only
+ * once. */
+LoadedCopy request_take_expected(void);

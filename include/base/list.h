@@ -14,6 +14,8 @@ typedef struct {
 /* Ignores NULL, so that the result of an allocation can be added unchecked. */
 void list_add(Arena *arena, List *list, const void *item);
 void list_add_all(Arena *arena, List *list, const List *more);
+/* The rest keep their order. */
+void list_remove(List *list, const void *item);
 bool list_has(const List *list, const void *item);
 bool list_has_string(const List *list, const char *string);
 

@@ -32,7 +32,7 @@ typedef struct {
 void machine_init(Machine *machine, Arena *memory, const Process *process);
 
 /* Ends a piece of work, and with it all that is in the scratch arena. */
-void machine_rest(Machine *machine);
+void machine_release_scratch(Machine *machine);
 
 /* As path_real(), but each directory is asked about once. */
 const char *machine_real_path(Machine *machine, const char *path);

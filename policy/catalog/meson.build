@@ -1,4 +1,5 @@
 core_sources += files(
+    'known_packages.c',
     'libraries.c',
     'names.c',
 )

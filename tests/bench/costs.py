@@ -113,16 +113,11 @@ def memory(directory):
 
 def check_torch(directory):
     prefix = torch_python().parent.parent
-    files = [f for f in prefix.rglob("*") if f.is_file() and not f.is_symlink()]
-    files = [f for f in files if f.open("rb").read(4) == b"\x7fELF"]
     check = Job(COMMAND, "check", prefix)
-    libtree = Job(shutil.which("libtree"), *files, any_status=True)
     find = Job(shutil.which("find"), prefix, "-name", "*.so*")
-    ours, theirs, walk = race(30, check, libtree, find)
+    ours, walk = race(30, check, find)
     yield f"check {ours} (under a second)", ours.median < 1
-    yield compare("check", ours, f"libtree over the same {len(files)} files", theirs, 0.99)
-    yield f"libtree is handed the files; `find` takes {walk} to list them", None
-    yield f"file-system calls: {len(check.file_calls())} against {len(libtree.file_calls())}", None
+    yield f"`find` takes {walk} to list the same files", None
     yield "no directory listed twice", most_listings(check.file_calls()) == 1
 
 

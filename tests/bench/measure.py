@@ -18,9 +18,8 @@ FILE_CALLS = "trace=%file,getdents64"
 class Job:
     """A command, with a usual environment and these variables added."""
 
-    def __init__(self, *command, any_status=False, **variables):
+    def __init__(self, *command, **variables):
         self.command = [str(word) for word in command]
-        self.any_status = any_status
         usual = {"PATH": "/usr/bin:/bin", "HOME": os.environ["HOME"], "LANG": "C.UTF-8"}
         usual |= {f"USUAL_{n}": "x" * 50 for n in range(30)}
         self.variables = usual | {name: str(value) for name, value in variables.items()}
@@ -33,7 +32,7 @@ class Job:
         settings = [word for pair in self.variables.items() for word in ("-E", "=".join(pair))]
         with tempfile.NamedTemporaryFile("r") as log:
             strace = ["strace", "-e", FILE_CALLS, "-o", log.name, *settings, *self.command]
-            subprocess.run(strace, env={}, stdout=subprocess.DEVNULL, check=not self.any_status)
+            subprocess.run(strace, env={}, stdout=subprocess.DEVNULL, check=True)
             return log.readlines()
 
 
@@ -71,7 +70,7 @@ def race(rounds, *jobs):
     timings = [Timing() for _ in jobs]
     for line in lines[len(jobs) :]:
         index, nanoseconds, kilobytes, status = map(int, line.split())
-        assert status == 0 or jobs[index].any_status, jobs[index].command
+        assert status == 0, jobs[index].command
         timings[index].seconds.append(nanoseconds / 1e9)
         timings[index].kilobytes = kilobytes
     return timings

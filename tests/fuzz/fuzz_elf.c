@@ -4,8 +4,8 @@
 #include "host/object.h"
 #include "host/symbols.h"
 #include "policy/catalog/names.h"
-#include "policy/copy_file.h"
-#include "policy/resolver.h"
+#include "policy/copies/embedded_version.h"
+#include "policy/copies/imports.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     const char *stems[] = {"cudart", "nvrtc", "nvJitLink", "nccl"};
     for (size_t i = 0; i < COUNT_OF(stems); i++)
-        version_from_content(catalog_find(stems[i]), &object);
+        embedded_version(catalog_find(stems[i]), &object);
     object_major(&object);
     object_has_section(&object, ".note.cuda.fwd_compatibility");
     arena_release(&arena);

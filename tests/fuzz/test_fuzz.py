@@ -13,7 +13,7 @@ FLAGS = ["-g", "-O1", "-D_GNU_SOURCE", f"-I{ROOT}/include", "-fno-sanitize-recov
 SANITIZERS = "-fsanitize=address,undefined"
 SOURCES = {
     "policy": "config/document config/parse config/values config/policy",
-    "elf": "content imports",
+    "elf": "copies/embedded_version copies/imports",
     "cache": "",
     "metadata": "",
     "requirements": "",

@@ -1,5 +1,6 @@
 """The ways in which ld.so punishes the obvious auditor."""
 
+import json
 import re
 import subprocess
 
@@ -210,6 +211,26 @@ def test_loaders_choice_follows_its_rules_for_run_paths(scene, tag, inherited):
     expected = far if inherited else near
     assert bare.loaded("cudart") == audited.loaded("cudart") == [expected]
     assert audited.events_of("request")[0]["original"] == str(expected.parent / CUDART)
+
+
+@pytest.mark.skipif(bool(LAUNCHER), reason="the command is built for this machine")
+@pytest.mark.parametrize("tag", ["rpath", "runpath"])
+@pytest.mark.parametrize("loader_is_named", [True, False])
+@pytest.mark.not_explained
+def test_explain_follows_an_inherited_run_path(scene, tag, loader_is_named):
+    venv = scene.venv()
+    far = scene.directory("far").add(CUDART, "12.9.79")
+    near = scene.on_library_path().add(CUDART, "12.4.127")
+    middle = standins.extension(venv.site.path / "pkg/middle.so", [CUDART])
+    paths = {tag: f"$ORIGIN:{far.parent}"}
+    top = standins.extension(venv.site.path / "pkg/top.so", {"middle.so": []}, **paths)
+
+    bare, audited = scene.both(venv.python, f"open {top}")
+    result = scene.command("explain", "--json", "cudart", *[top] * loader_is_named, "--for", middle)
+
+    expected = far if tag == "rpath" else near
+    assert bare.loaded("cudart") == audited.loaded("cudart") == [expected]
+    assert json.loads(result.stdout)["path"] == str(expected.parent / CUDART)
 
 
 @pytest.mark.parametrize(

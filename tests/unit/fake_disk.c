@@ -13,12 +13,19 @@
 #include "policy/catalog/names.h"
 #include "policy/config/parse.h"
 #include "policy/config/policy.h"
-#include "policy/decide.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/decide.h"
+#include "policy/decide/decision.h"
+#include "policy/decide/inspector.h"
+#include "policy/decide/request.h"
+#include "policy/decide/verdict.h"
 
 typedef struct {
     Inspector inspector;
     FakeDisk *disk;
     FakeRequest request;
+    List candidates;
     List further;
 } FakeInspector;
 
@@ -46,9 +53,14 @@ void fake_policy(FakeDisk *disk, const char *text)
     disk->policy = policy_parse(&disk->arena, &(Process){0}, "/policy.yaml", &content, &likeness);
 }
 
-FakeFile *fake_file(const Copy *copy)
+static FakeFile *file_of(const Copy *copy)
 {
-    return copy ? (FakeFile *)copy->file : NULL;
+    return (FakeFile *)copy->file;
+}
+
+FakeFile *fake_file(const Candidate *candidate)
+{
+    return candidate ? file_of(&candidate->copy) : NULL;
 }
 
 Version fake_version(const FakeFile *file)
@@ -57,42 +69,42 @@ Version fake_version(const FakeFile *file)
     return version_read(&text);
 }
 
-static const char *defect(Inspector *inspector, const Copy *copy)
+static const char *defect(Inspector *inspector, const Candidate *candidate)
 {
     (void)inspector;
-    return fake_file(copy)->defect;
+    return fake_file(candidate)->defect;
 }
 
 static Version version(Inspector *inspector, const Copy *copy, bool exact)
 {
     (void)inspector;
-    const FakeFile *file = fake_file(copy);
+    const FakeFile *file = file_of(copy);
     return file->hides_version ? NO_VERSION : version_cut(fake_version(file), exact ? 4 : 2);
 }
 
 static int major(Inspector *inspector, const Copy *copy)
 {
     (void)inspector;
-    int given = fake_file(copy)->major;
+    int given = file_of(copy)->major;
     return given ? given : soname_major(copy->library, copy->abi);
 }
 
 static const char *lacks(Inspector *inspector, const Copy *copy)
 {
     int needed = ((FakeInspector *)inspector)->request.minor;
-    return fake_version(fake_file(copy)).parts[1] < needed ? "newSymbol" : NULL;
+    return fake_version(file_of(copy)).parts[1] < needed ? "newSymbol" : NULL;
 }
 
 static const char *bad_dependency(Inspector *inspector, const Copy *copy)
 {
     (void)inspector;
-    return fake_file(copy)->bad_dependency;
+    return file_of(copy)->bad_dependency;
 }
 
 static bool covers(Inspector *inspector, const Copy *a, const Copy *b)
 {
     (void)inspector;
-    return fake_version(fake_file(a)).parts[1] >= fake_version(fake_file(b)).parts[1];
+    return fake_version(file_of(a)).parts[1] >= fake_version(file_of(b)).parts[1];
 }
 
 static bool side_by_side(FakeDisk *disk, const FakeFile *a, const FakeFile *b)
@@ -106,7 +118,7 @@ static unsigned relatives(Inspector *inspector, const Copy *copy)
     unsigned found = 0;
     FOR_EACH (const FakeFile, file, &disk->files) {
         const Library *library = catalog_parse(file->path).library;
-        if (same_family(library, copy->library) && side_by_side(disk, file, fake_file(copy)))
+        if (same_family(library, copy->library) && side_by_side(disk, file, file_of(copy)))
             found |= 1U << (library - catalog_at(0)) % 32;
     }
     return found;
@@ -121,20 +133,31 @@ static bool lies_in(Inspector *inspector, const Copy *copy, const Place *place)
 static Loss driver_flaw(Inspector *inspector, const Copy *copy)
 {
     (void)inspector;
-    return fake_file(copy)->driver_flaw;
+    return file_of(copy)->driver_flaw;
 }
 
-static int likely_major(Inspector *inspector)
+static int environment_major(Inspector *inspector)
 {
-    FOR_EACH (const FakeFile, file, &((FakeInspector *)inspector)->disk->files)
-        if (file->loaded && after_prefix(path_base(file->path), "libcudart"))
-            return catalog_parse(file->path).abi.parts[0];
+    (void)inspector;
     return 0;
 }
 
 static int declared_major(Inspector *inspector)
 {
     return ((FakeInspector *)inspector)->disk->declared_major;
+}
+
+static List copies_beside(Inspector *inspector, const Copy *other)
+{
+    FakeInspector *fake = (FakeInspector *)inspector;
+    List found = {0};
+    FOR_EACH (Candidate, candidate, &fake->candidates) {
+        if (side_by_side(fake->disk, file_of(other), fake_file(candidate))) {
+            list_add(&fake->disk->arena, &found, candidate);
+            list_remove(&fake->further, candidate);
+        }
+    }
+    return found;
 }
 
 static List further_copies(Inspector *inspector)
@@ -163,47 +186,22 @@ FakeFile *fake_search(const FakeDisk *disk, const FakeRequest *request)
     return first;
 }
 
-static Copy *copy_of(FakeDisk *disk, FakeFile *file)
+static Copy copy_of(FakeFile *file)
 {
     LibraryName name = catalog_parse(file->path);
-    Copy *copy = allocate(disk, sizeof *copy);
-    *copy = (Copy){
-        .path = file->path,
-        .library = name.library,
-        .abi = name.abi,
-        .origin = file->origin,
-        .via = file->in_toolkit ? VIA_TOOLKIT : VIA_LIBRARY_PATH,
-        .file = (struct CopyFile *)file,
-        .search_rank = name.kind == NAME_SONAME ? file->search_rank : 0,
-        .loaded = file->loaded,
-        .picked = file->picked,
-    };
-    return copy;
-}
-
-static FakeFile *family_leader(FakeDisk *disk, LibraryName name, Situation *situation)
-{
-    FakeFile *leader = NULL;
-    FOR_EACH (FakeFile, file, &disk->files) {
-        LibraryName member = catalog_parse(file->path);
-        if (!file->loaded || member.library == name.library ||
-            !same_family(member.library, name.library) ||
-            !sonames_go_together(member.library, member.abi, name.library, name.abi))
-            continue;
-        if (member.library->traits & name.library->traits & TRAIT_PART) {
-            situation->loaded_part = copy_of(disk, file);
-            return file;
-        }
-        leader = leader ? leader : file;
-    }
-    return leader;
+    return (Copy){file->path,
+                  name.library,
+                  name.abi,
+                  file->origin,
+                  file->in_toolkit ? VIA_TOOLKIT : VIA_LIBRARY_PATH,
+                  (struct CopyFile *)file};
 }
 
 Verdict fake_decide(FakeDisk *disk, FakeRequest request)
 {
     FakeInspector fake = {
         {defect, version, major, lacks, bad_dependency, covers, relatives, lies_in, driver_flaw,
-         likely_major, declared_major, further_copies},
+         environment_major, declared_major, copies_beside, further_copies},
         disk,
         request,
     };
@@ -215,26 +213,34 @@ Verdict fake_decide(FakeDisk *disk, FakeRequest request)
         .policy_error = disk->policy.error,
         .inspector = &fake.inspector,
     };
-    const FakeFile *original = fake_search(disk, &request);
-    const FakeFile *leader = family_leader(disk, name, &situation);
+    const FakeFile *loaders_choice = fake_search(disk, &request);
     int laid_out = 0;
     FOR_EACH (FakeFile, file, &disk->files) {
+        LoadedCopy *loaded = file->loaded ? allocate(disk, sizeof *loaded) : NULL;
+        if (loaded)
+            *loaded = (LoadedCopy){copy_of(file), .picked = file->picked};
+        list_add(&disk->arena, &situation.loaded, loaded);
+
         LibraryName its = catalog_parse(file->path);
         bool found =
             its.kind == NAME_SONAME && (!name.abi.count || version_equal(its.abi, name.abi));
-        if (its.library != name.library || (!found && !file->loaded && file != original))
+        if (its.library != name.library || (!found && !file->loaded && file != loaders_choice))
             continue;
-        Copy *copy = copy_of(disk, file);
-        copy->loaders_choice = file == original;
-        copy->named = file == original && request_names_a_copy(&situation.request);
-        copy->on_run_path = file == request.run_path;
-        copy->beside_family = leader && side_by_side(disk, leader, file);
-        copy->layout_rank = found && file->origin == ORIGIN_ENV ? ++laid_out : 0;
-        if (file->origin != ORIGIN_SYSTEM || file->loaded || file == original ||
-            copy->beside_family)
-            list_add(&disk->arena, &situation.copies, copy);
+        Candidate *candidate = allocate(disk, sizeof *candidate);
+        *candidate = (Candidate){
+            .copy = copy_of(file),
+            .loaded = loaded,
+            .layout_rank = found && file->origin == ORIGIN_ENV ? ++laid_out : 0,
+            .search_rank = its.kind == NAME_SONAME ? file->search_rank : 0,
+            .loaders_choice = file == loaders_choice,
+            .named = file == loaders_choice && request_names_a_copy(&situation.request),
+            .on_run_path = file == request.run_path,
+        };
+        list_add(&disk->arena, &fake.candidates, candidate);
+        if (file->origin != ORIGIN_SYSTEM || file->loaded || file == loaders_choice)
+            list_add(&disk->arena, &situation.candidates, candidate);
         else if (file->search_rank || file->in_toolkit)
-            list_add(&disk->arena, &fake.further, copy);
+            list_add(&disk->arena, &fake.further, candidate);
     }
     return decide(&disk->arena, &situation);
 }

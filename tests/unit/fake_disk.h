@@ -5,7 +5,9 @@
 #include "base/list.h"
 #include "base/version.h"
 #include "policy/config/policy.h"
-#include "policy/decide.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 
 /* A copy has every symbol up to its version's minor. */
 typedef struct {
@@ -47,5 +49,5 @@ Verdict fake_decide(FakeDisk *disk, FakeRequest request);
 FakeFile *fake_search(const FakeDisk *disk, const FakeRequest *request);
 
 /* NULL for NULL. */
-FakeFile *fake_file(const Copy *copy);
+FakeFile *fake_file(const Candidate *candidate);
 Version fake_version(const FakeFile *file);

@@ -1,7 +1,9 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "fake_disk.h"
-#include "policy/decide.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 #include "unit.h"
 
 #define CUDART "libcudart.so.12"
@@ -40,9 +42,9 @@ static Verdict need(const char *name, int minor)
 
 static Loss loss_of(Verdict verdict, const FakeFile *file)
 {
-    FOR_EACH (const Copy, copy, &verdict.copies)
-        if (fake_file(copy) == file)
-            return copy->loss;
+    FOR_EACH (const Candidate, candidate, &verdict.candidates)
+        if (fake_file(candidate) == file)
+            return candidate->loss;
     fail_msg("%s was not considered", file->path);
     return LOSS_NONE;
 }
@@ -50,7 +52,7 @@ static Loss loss_of(Verdict verdict, const FakeFile *file)
 #define assert_verdict(expression, file, reason) \
     do { \
         Verdict outcome = (expression); \
-        assert_ptr_equal(fake_file(outcome.copy), (file)); \
+        assert_ptr_equal(fake_file(outcome.chosen), (file)); \
         assert_int_equal(outcome.why, (reason)); \
         assert_int_equal(outcome.refused, (reason) >= WHY_BROKEN_POLICY); \
     } while (0)

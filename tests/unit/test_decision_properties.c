@@ -7,7 +7,9 @@
 #include "fake_disk.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
-#include "policy/decide.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 #include "unit.h"
 
 enum {
@@ -119,11 +121,11 @@ static bool load_audited(World *world, List *loaded, const FakeRequest *request,
 {
     FakeFile *file = holder_of(loaded, request->name);
     *verdict = file ? (Verdict){0} : fake_decide(&world->disk, *request);
-    file = file ? file : fake_file(verdict->copy);
+    file = file ? file : fake_file(verdict->chosen);
     if (!load(world, loaded, file, request))
         return false;
     file->loaded = true;
-    file->picked |= verdict->copy && verdict->copy->picked;
+    file->picked |= verdict->chosen && is_picked(verdict->chosen);
     return true;
 }
 
@@ -175,15 +177,15 @@ TEST(no_forbidden_copy_loads_and_no_other_major_answers)
              request++) {
             Verdict verdict;
             load_audited(&world, &loaded, request, &verdict);
-            if (!verdict.copy)
+            if (!verdict.chosen)
                 continue;
             answers++;
             LibraryName asked = catalog_parse(request->name);
-            if (!is_allowed(fake_file(verdict.copy), limits) ||
-                verdict.copy->library != asked.library ||
-                (asked.abi.count && !version_equal(asked.abi, verdict.copy->abi)))
+            if (!is_allowed(fake_file(verdict.chosen), limits) ||
+                verdict.chosen->copy.library != asked.library ||
+                (asked.abi.count && !version_equal(asked.abi, verdict.chosen->copy.abi)))
                 fail_msg("seed %d: %s is answered with %s", seed, request->name,
-                         verdict.copy->path);
+                         verdict.chosen->copy.path);
         }
         arena_release(&world.disk.arena);
     }
@@ -220,11 +222,11 @@ TEST(built_in_policy_fails_no_load_that_worked)
             Verdict verdict;
             bool worked = load_audited(&world, &audited, request, &verdict);
             compared++;
-            if (verdict.copy && !holder_of(&bare, path_base(verdict.copy->path)))
-                list_add(&world.disk.arena, &taken_early, fake_file(verdict.copy));
+            if (verdict.chosen && !holder_of(&bare, path_base(verdict.chosen->copy.path)))
+                list_add(&world.disk.arena, &taken_early, fake_file(verdict.chosen));
             split_prevented |= verdict.why == WHY_FAMILY;
-            FOR_EACH (const Copy, copy, &verdict.copies)
-                split_prevented |= copy->loss == LOSS_PARTIAL_FAMILY;
+            FOR_EACH (const Candidate, candidate, &verdict.candidates)
+                split_prevented |= candidate->loss == LOSS_PARTIAL_FAMILY;
             if (worked)
                 continue;
             bool by_family = verdict.why == WHY_OTHER_RELEASE ||

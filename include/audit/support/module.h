@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "host/files.h"
 #include "host/process.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
 
 typedef struct {
     Arena memory;
@@ -18,10 +18,10 @@ extern Module module;
 void module_init(char **argv, char **envp);
 
 /* The first call reads the policy, so make none for a program that asks for no CUDA. */
-Resolver *module_resolver(void);
+Context *module_context(void);
 
-/* Call before leaving a hook: no file may stay mapped. Does nothing if there is no resolver. */
-void module_rest(void);
+/* Call before leaving a hook: no file may stay mapped. Does nothing if there is no context. */
+void module_release_scratch(void);
 
 /* From now on, directories may have changed since they were listed. */
 void module_next_epoch(void);

@@ -7,10 +7,12 @@
 #include "cli/common/target.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/rehearsal/scan.h"
-#include "policy/advice.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
-#include "policy/decide.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 
 typedef struct {
     const char *kind;
@@ -22,7 +24,7 @@ typedef struct {
 
 typedef struct {
     Target *target;
-    Resolver *resolver;
+    Context *context;
     Arena *arena;
     Scan scan;
     Rehearsal rehearsal;
@@ -41,10 +43,10 @@ bool is_unreported(Checkup *checkup, const Copy *copy);
 /* The file's name, and its package's if it has one. */
 const char *name_requester(Checkup *checkup, const char *path);
 
-/* "export NAME=..." without one entry, or "unset NAME". */
-const char *hint_without(Checkup *checkup, const char *variable, const char *path);
+/* Takes one entry out of a variable. */
+Remedy remedy_without(Checkup *checkup, const char *variable, const char *path);
 
-const char *hint_to_enforce(Checkup *checkup);
+Remedy remedy_to_enforce(Checkup *checkup);
 
 /* What a dlopen from the program would be given. */
 Verdict ask_as_program(Checkup *checkup, const char *name);

@@ -7,7 +7,7 @@
 #include "host/packages.h"
 #include "host/process.h"
 #include "host/search.h"
-#include "policy/resolver.h"
+#include "policy/copies/context.h"
 
 typedef struct {
     Arena *arena;
@@ -15,7 +15,7 @@ typedef struct {
     const char *file;      /* the one program or library to look at, if that is the target */
     const char *directory; /* a directory to look through that is no environment */
     Process process;
-    Resolver resolver;
+    Context context;
     Requester program;
     bool shortened_site;
     bool shortened_prefix;

@@ -19,5 +19,8 @@ typedef struct {
 
 Scan scan_target(Target *target);
 
+/* Its whole environment, even where the target is one file or directory. */
+Scan scan_environment(Target *target);
+
 /* Whether a load can start from it: no other scanned file needs it. */
 bool scan_is_entry(const Scan *scan, const Binary *binary);

@@ -1,0 +1,19 @@
+/* Says what the loader will not: who needs what, which copies there are, and what to do. */
+#pragma once
+
+#include "host/search.h"
+#include "policy/advice/advice.h"
+#include "policy/copies/context.h"
+#include "policy/copies/query.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
+
+/* A DT_NEEDED entry that was refused or not found. `who` is what to call the requester. */
+Advice advise_unmet(Context *context, const char *who, const Query *query, const Verdict *verdict);
+
+/* A requester needs a symbol that the loaded copy lacks. */
+Advice advise_symbol(Context *context, const Requester *requester, const char *needed,
+                     const char *symbol, const LoadedCopy *loaded);
+
+Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second);
+Advice advise_split(Context *context, const LoadedCopy *first, const LoadedCopy *second);

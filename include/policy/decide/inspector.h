@@ -1,0 +1,40 @@
+/* The questions that the rules may ask of the disk. policy/copies answers them, and so does the
+ * unit tests' fake disk. */
+#pragma once
+
+#include "base/list.h"
+#include "base/version.h"
+#include "policy/config/policy.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+
+typedef struct Inspector Inspector;
+struct Inspector {
+    /* Why the copy cannot be loaded, or NULL. */
+    const char *(*defect)(Inspector *, const Candidate *);
+    /* Unless `exact`, may stop at the minor where the rest is costly to learn. */
+    Version (*version)(Inspector *, const Copy *, bool exact);
+    /* Its CUDA major, or 0. */
+    int (*major)(Inspector *, const Copy *);
+    /* A symbol that the requester imports and the copy lacks, or NULL. */
+    const char *(*lacks)(Inspector *, const Copy *);
+    /* A DT_NEEDED entry of the copy's own that would go unmet, or would bring a foreign library
+     * into the process; or NULL. */
+    const char *(*bad_dependency)(Inspector *, const Copy *);
+    /* Whether the first exports all that the second does. */
+    bool (*covers)(Inspector *, const Copy *, const Copy *);
+    /* One bit for each essential member of its family that lies beside it. */
+    unsigned (*relatives)(Inspector *, const Copy *);
+    bool (*lies_in)(Inspector *, const Copy *, const Place *);
+    /* LOSS_STUB, LOSS_OUTDATED_DRIVER or LOSS_NONE. */
+    Loss (*driver_flaw)(Inspector *, const Copy *);
+    /* The environment's CUDA major, or 0 if it has none or two. */
+    int (*environment_major)(Inspector *);
+    /* The major that the program's own conda prefix declares, if it has the library in it. */
+    int (*declared_major)(Inspector *);
+    /* The candidates in the directory of another library's copy. Asked for at most once, and first.
+     */
+    List (*copies_beside)(Inspector *, const Copy *);
+    /* The system's candidates beyond the loader's choice. Asked for at most once. */
+    List (*further_copies)(Inspector *);
+};

@@ -1,0 +1,24 @@
+#include "policy/advice/remedy.h"
+
+Remedy remedy_of(Arena *arena, Step step)
+{
+    Remedy remedy = {0};
+    Step *kept = ARENA_NEW(arena, Step);
+    if (kept)
+        *kept = step;
+    list_add(arena, &remedy.steps, kept);
+    return remedy;
+}
+
+Remedy remedy_in_words(Arena *arena, const char *advice)
+{
+    return remedy_of(arena, (Step){STEP_ADVICE, .value = advice});
+}
+
+Remedy remedy_then(Arena *arena, Remedy first, Remedy second)
+{
+    Remedy both = {0};
+    list_add_all(arena, &both.steps, &first.steps);
+    list_add_all(arena, &both.steps, &second.steps);
+    return both;
+}

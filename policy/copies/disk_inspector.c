@@ -1,0 +1,144 @@
+#include "policy/copies/disk_inspector.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/object.h"
+#include "host/search.h"
+#include "host/symbols.h"
+#include "policy/config/policy.h"
+#include "policy/copies/copy_facts.h"
+#include "policy/copies/driver_facts.h"
+#include "policy/copies/environment_majors.h"
+#include "policy/copies/imports.h"
+#include "policy/copies/provenance.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/request.h"
+
+Survey *survey_of(Inspector *inspector)
+{
+    return &((DiskInspector *)inspector)->survey;
+}
+
+static bool has_versions_from(Arena *arena, const Object *requester, const char *file)
+{
+    List needs = symbols_version_needs(arena, requester);
+    FOR_EACH (const VersionNeed, need, &needs)
+        if (equal(need->file, file))
+            return true;
+    return false;
+}
+
+static const char *inspect_defect(Inspector *inspector, const Candidate *candidate)
+{
+    /* ld.so would fail an assertion: see redirect() in audit/requests.c. */
+    Survey *survey = survey_of(inspector);
+    const Request *request = &survey->request;
+    if (candidate->loaded && !candidate->named && request->needed && request->is_path &&
+        has_versions_from(survey->scratch, &survey->query->requester->object, request->name))
+        return "loaded, but a DT_NEEDED path cannot be led to it";
+    return copy_defect(survey->context, &candidate->copy);
+}
+
+static Version inspect_version(Inspector *inspector, const Copy *copy, bool exact)
+{
+    return copy_version(survey_of(inspector)->context, copy, exact);
+}
+
+static int inspect_major(Inspector *inspector, const Copy *copy)
+{
+    return copy_major(survey_of(inspector)->context, copy);
+}
+
+static bool some_copy_defines(Survey *survey, const char *symbol)
+{
+    survey_further(survey);
+    FOR_EACH (const Candidate, candidate, &survey->candidates) {
+        Symbols symbols;
+        symbols_read(&symbols, copy_object(survey->context, &candidate->copy));
+        if (symbols_find(&symbols, symbol))
+            return true;
+    }
+    return false;
+}
+
+static const char *inspect_lacks(Inspector *inspector, const Copy *copy)
+{
+    Survey *survey = survey_of(inspector);
+    const List *imports = &((DiskInspector *)inspector)->imports;
+    if (!imports->count)
+        return NULL;
+    List missing = imports_missing(survey->scratch, imports, copy_object(survey->context, copy));
+    /* A name that merely looks like the library's, and that no copy has, is someone else's. */
+    FOR_EACH (const Import, import, &missing)
+        if (import->version || some_copy_defines(survey, import->name))
+            return import->name;
+    return NULL;
+}
+
+static bool inspect_covers(Inspector *inspector, const Copy *a, const Copy *b)
+{
+    return copy_covers(survey_of(inspector)->context, a, b);
+}
+
+static unsigned inspect_relatives(Inspector *inspector, const Copy *copy)
+{
+    return copy_relatives(survey_of(inspector)->context, copy);
+}
+
+static bool inspect_lies_in(Inspector *inspector, const Copy *copy, const Place *place)
+{
+    return copy_lies_in(survey_of(inspector)->context, copy, place);
+}
+
+static Loss inspect_driver_flaw(Inspector *inspector, const Copy *copy)
+{
+    return copy_driver_flaw(survey_of(inspector)->context, copy);
+}
+
+static int inspect_environment_major(Inspector *inspector)
+{
+    Majors majors = context_majors(survey_of(inspector)->context);
+    return majors.count == 1 ? majors.first : 0;
+}
+
+static int inspect_declared_major(Inspector *inspector)
+{
+    Survey *survey = survey_of(inspector);
+    return declared_major_of(&survey->context->machine, &survey->context->environment,
+                             survey->library);
+}
+
+static List inspect_copies_beside(Inspector *inspector, const Copy *other)
+{
+    return survey_beside(survey_of(inspector), other);
+}
+
+static List inspect_further_copies(Inspector *inspector)
+{
+    return survey_further(survey_of(inspector));
+}
+
+void disk_inspector_start(DiskInspector *disk, Context *context, const Query *query)
+{
+    survey_start(&disk->survey, context, query);
+    const Object *requester = &query->requester->object;
+    const char *entry =
+        query->request.needed ? search_needed_entry(requester, query->request.name) : NULL;
+    disk->imports = entry ? imports_from(context->scratch, requester, entry) : (List){0};
+    disk->inspector = (Inspector){
+        .defect = inspect_defect,
+        .version = inspect_version,
+        .major = inspect_major,
+        .lacks = inspect_lacks,
+        .covers = inspect_covers,
+        .relatives = inspect_relatives,
+        .lies_in = inspect_lies_in,
+        .driver_flaw = inspect_driver_flaw,
+        .environment_major = inspect_environment_major,
+        .declared_major = inspect_declared_major,
+        .copies_beside = inspect_copies_beside,
+        .further_copies = inspect_further_copies,
+    };
+}

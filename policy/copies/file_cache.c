@@ -1,0 +1,62 @@
+#include "policy/copies/file_cache.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+
+static CopyFile *look_at(FileCache *cache, const char *path)
+{
+    FileStatus status;
+    if (file_status(path, &status) != 0)
+        return NULL;
+    CopyFile *file = map_get(&cache->by_path, path);
+    if (file && same_content(&file->status, &status) && file->status.mode == status.mode)
+        return file;
+
+    /* A loaded copy may still refer to the facts about the file that used to be here. */
+    Arena *memory = cache->machine->memory;
+    const char *kept = file ? file->path : string_copy(memory, path);
+    if (!(file = ARENA_NEW(memory, CopyFile)))
+        return NULL;
+    *file = (CopyFile){.path = kept, .status = status};
+    map_put(memory, &cache->by_path, kept, file);
+    return file;
+}
+
+CopyFile *file_cache_find(FileCache *cache, const char *path)
+{
+    static const char nothing;
+    void *known = map_get(&cache->looked_at, path);
+    if (known)
+        return known == &nothing ? NULL : known;
+    CopyFile *file = look_at(cache, path);
+    Arena *scratch = &cache->machine->scratch;
+    map_put(scratch, &cache->looked_at, string_copy(scratch, path), file ? (void *)file : &nothing);
+    return file;
+}
+
+const Object *file_cache_open(FileCache *cache, CopyFile *file)
+{
+    if (file->is_open)
+        return &file->object;
+    file->is_open = true;
+    list_add(&cache->machine->scratch, &cache->open_files, file);
+    file->defect = object_open(&file->object, file->path);
+    file->loader_skips =
+        equal(file->defect, DEFECT_FOREIGN) || equal(file->defect, DEFECT_UNREADABLE);
+    /* Lack of memory or descriptors passes, so only a sound file is not looked at again. */
+    file->examined = !file->defect;
+
+    const char *soname = object_entry_string(&file->object, DT_SONAME);
+    file->soname = catalog_parse(soname ? soname : "");
+    return &file->object;
+}
+
+void file_cache_close(FileCache *cache)
+{
+    FOR_EACH (CopyFile, file, &cache->open_files) {
+        object_close(&file->object);
+        file->is_open = false;
+    }
+    cache->open_files = (List){0};
+    cache->looked_at = (Map){0};
+}

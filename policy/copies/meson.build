@@ -1,0 +1,17 @@
+core_sources += files(
+    'context.c',
+    'copy_facts.c',
+    'disk_inspector.c',
+    'driver_facts.c',
+    'embedded_version.c',
+    'environment_majors.c',
+    'file_cache.c',
+    'imports.c',
+    'layout.c',
+    'loaded.c',
+    'origin.c',
+    'provenance.c',
+    'query.c',
+    'resolve.c',
+    'survey.c',
+)
