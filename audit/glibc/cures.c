@@ -11,7 +11,9 @@
 #include "audit/glibc/restart.h"
 #include "audit/glibc/start.h"
 #include "audit/glibc/tls_demand.h"
+#include "audit/glibc/tls_early.h"
 #include "audit/glibc/tls_room.h"
+#include "audit/support/messages.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "host/object.h"
@@ -34,6 +36,7 @@ static Start start;
 static Handover granted;
 static Demand demand;
 static const void *first_dtv;
+static bool wanted;
 static bool old_loader;
 static bool starting;
 static bool stuck; /* a restart has failed, so another would */
@@ -45,6 +48,16 @@ void cures_construct(char **argv, char **envp)
     granted = restart_conceal(&start);
 }
 
+bool cures_are_wanted(const Process *process)
+{
+    const char *word = process_variable(process, "CUDAAUDIT_CURES");
+    if (word && equal_ignoring_case(word, "off"))
+        return false;
+    if (word && !equal_ignoring_case(word, "on"))
+        log_line(LOG_WARN, "CUDAAUDIT_CURES=%s is ignored; expected on or off", word);
+    return true;
+}
+
 bool cures_admit(Arena *arena, const Process *process, unsigned offered_version)
 {
     Elf64_auxv_t *last = start_aux_entry(&start, AT_NULL);
@@ -54,8 +67,9 @@ bool cures_admit(Arena *arena, const Process *process, unsigned offered_version)
     start.arena = arena;
     start.process = process;
     old_loader = offered_version < SOUND_VERSION;
-    first_dtv = dtv_address();
     starting = true;
+    wanted = cures_are_wanted(process);
+    first_dtv = wanted ? dtv_address() : NULL;
     return true;
 }
 
@@ -161,6 +175,7 @@ void cures_opened(const struct link_map *map, Lmid_t namespace)
     if (!start.program) {
         start.program = map;
         start_aux_entry(&start, AT_NULL)->a_un.a_val = 0;
+        starting = wanted;
     } else if (!start.loader) {
         start.loader = map;
         if (old_loader && !process_variable(start.process, "LD_BIND_NOW"))
@@ -172,6 +187,9 @@ void cures_opened(const struct link_map *map, Lmid_t namespace)
                        false);
     } else {
         examine(map);
+        /* With no room to be had, what was counted might not fit. */
+        if (!stuck)
+            make_storage_early(&start, &demand, room_spare(&demand, &granted));
     }
 }
 

@@ -1,6 +1,9 @@
 #include "audit/glibc/image.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+#include "base/sys.h"
 
 enum {
     SMALLEST_PAGE = 4096
@@ -102,4 +105,35 @@ bool image_is_bound(const Image *image)
             return true;
     }
     return false;
+}
+
+static int protection_at(const Image *image, uintptr_t address)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type == PT_LOAD &&
+            address - image->map->l_addr - segment->p_vaddr < segment->p_memsz)
+            return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                   (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return PROT_NONE;
+}
+
+/* Pages that also hold code stay executable throughout: a security policy that objects then
+ * refuses the first step, and not the way back. */
+bool image_protect(const Image *image, const Start *start, Relocations entries, int extra)
+{
+    uintptr_t page = (uintptr_t)entries.first & -start_aux(start, AT_PAGESZ);
+    int protection = protection_at(image, (uintptr_t)entries.first);
+    return protection != PROT_NONE &&
+           SYS(mprotect, page, (uintptr_t)entries.end - page, protection | extra) == 0;
+}
+
+bool map_defines(const struct link_map *map, const char *name)
+{
+    Object object;
+    Symbols symbols;
+    object_of_loaded(&object, map->l_addr, map->l_ld);
+    symbols_read(&symbols, &object);
+    return symbols_find(&symbols, name) != NULL;
 }

@@ -9,5 +9,6 @@ audit_sources += files(
     'restart.c',
     'start.c',
     'tls_demand.c',
+    'tls_early.c',
     'tls_room.c',
 )

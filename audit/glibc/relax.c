@@ -4,7 +4,6 @@
 
 #include "audit/glibc/thread.h"
 #include "base/arena.h"
-#include "base/sys.h"
 #include "base/text.h"
 #include "host/object.h"
 
@@ -52,34 +51,11 @@ static bool can_rebind_getter(const Image *image)
     return found;
 }
 
-static int protection_at(const Image *image, uintptr_t address)
-{
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
-        if (segment->p_type == PT_LOAD &&
-            address - image->map->l_addr - segment->p_vaddr < segment->p_memsz)
-            return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                   (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    }
-    return PROT_NONE;
-}
-
-/* Pages that also hold code stay executable throughout: a security policy that objects then
- * refuses the first step, and not the way back. */
 static bool protect_tables(const Start *start, const Image *image, int extra)
 {
-    uintptr_t page_size = start_aux(start, AT_PAGESZ);
     bool done = true;
-    for (size_t i = 0; i < COUNT_OF(image->tables); i++) {
-        uintptr_t first = (uintptr_t)image->tables[i].first;
-        uintptr_t page = first & -page_size;
-        if (!first)
-            continue;
-        int protection = protection_at(image, first);
-        done &=
-            protection != PROT_NONE &&
-            SYS(mprotect, page, (uintptr_t)image->tables[i].end - page, protection | extra) == 0;
-    }
+    for (size_t i = 0; i < COUNT_OF(image->tables); i++)
+        done &= !image->tables[i].first || image_protect(image, start, image->tables[i], extra);
     return done;
 }
 

@@ -1,33 +1,21 @@
 #include "audit/glibc/tls_demand.h"
 
+#include <string.h>
+
 #include "audit/glibc/thread.h"
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "host/object.h"
+#include "host/process.h"
 #include "host/symbols.h"
-
-typedef enum {
-    NEED_NONE,
-    NEED_OPTIONAL,
-    NEED_REQUIRED,
-} TlsNeed;
-
-/* One object's thread-local storage. */
-typedef struct {
-    const struct link_map *map;
-    size_t size;
-    size_t alignment;
-    bool of_allocator;
-    TlsNeed need;
-} Block;
 
 typedef struct {
     const char *name; /* NULL once it has been resolved */
     TlsNeed need;
 } Reference;
 
-static void raise_need(Demand *demand, Block *block, TlsNeed need)
+static void raise_need(Demand *demand, TlsBlock *block, TlsNeed need)
 {
     if (need <= block->need)
         return;
@@ -43,20 +31,11 @@ static void raise_need(Demand *demand, Block *block, TlsNeed need)
     block->need = need;
 }
 
-static bool defines(const Block *block, const char *name)
-{
-    Object object;
-    Symbols symbols;
-    object_of_loaded(&object, block->map->l_addr, block->map->l_ld);
-    symbols_read(&symbols, &object);
-    return symbols_find(&symbols, name) != NULL;
-}
-
 /* Objects are mapped in the order in which symbols are looked up, so the first definition wins. */
 static void refer(Demand *demand, Arena *arena, const char *name, TlsNeed need)
 {
-    FOR_EACH (Block, block, &demand->blocks) {
-        if (defines(block, name)) {
+    FOR_EACH (TlsBlock, block, &demand->blocks) {
+        if (map_defines(block->map, name)) {
             raise_need(demand, block, need);
             return;
         }
@@ -67,7 +46,7 @@ static void refer(Demand *demand, Arena *arena, const char *name, TlsNeed need)
     list_add(arena, &demand->references, reference);
 }
 
-static void resolve_references(Demand *demand, Block *block, const Image *image)
+static void resolve_references(Demand *demand, TlsBlock *block, const Image *image)
 {
     FOR_EACH (Reference, reference, &demand->references) {
         if (reference->name && symbols_find(&image->symbols, reference->name)) {
@@ -77,10 +56,10 @@ static void resolve_references(Demand *demand, Block *block, const Image *image)
     }
 }
 
-static Block *add_block(Demand *demand, const Start *start, const Image *image)
+static TlsBlock *add_block(Demand *demand, const Start *start, const Image *image)
 {
     const Elf64_Phdr *segment = image_segment(image, PT_TLS);
-    Block *block = segment && segment->p_memsz ? ARENA_NEW(start->arena, Block) : NULL;
+    TlsBlock *block = segment && segment->p_memsz ? ARENA_NEW(start->arena, TlsBlock) : NULL;
     if (!block)
         return NULL;
     block->map = image->map;
@@ -113,7 +92,7 @@ static bool is_wrapped(const Demand *demand, const Image *image)
     return false;
 }
 
-static void count(Demand *demand, const Start *start, const Image *image, Block *own,
+static void count(Demand *demand, const Start *start, const Image *image, TlsBlock *own,
                   const Elf64_Rela *relocation, TlsNeed need)
 {
     const Elf64_Sym *symbol = image_symbol(image, relocation);
@@ -124,12 +103,26 @@ static void count(Demand *demand, const Start *start, const Image *image, Block 
         refer(demand, start->arena, name, need);
 }
 
+/* A preloaded library that sets a signal handler most likely uses its storage in it. */
+static bool is_profiler(const Start *start, const Image *image)
+{
+    const char *preloads = process_variable(start->process, "LD_PRELOAD");
+    if (!preloads || !strstr(preloads, path_base(image->map->l_name)))
+        return false;
+    for (size_t i = 0, end = symbols_import_end(&image->symbols); i < end; i++) {
+        const char *name = symbols_import(&image->symbols, i);
+        if (equal(name, "sigaction") || equal(name, "signal"))
+            return true;
+    }
+    return false;
+}
+
 bool demand_add(Demand *demand, const Start *start, const Image *image)
 {
     if (!demand->most_alignment)
         demand->most_alignment = TCB_ALIGNMENT;
     bool has_malloc = symbols_find(&image->symbols, "malloc") != NULL;
-    Block *own = add_block(demand, start, image);
+    TlsBlock *own = add_block(demand, start, image);
     if (own) {
         own->of_allocator =
             image->map != start->program && (has_malloc || is_wrapped(demand, image));
@@ -144,6 +137,12 @@ bool demand_add(Demand *demand, const Start *start, const Image *image)
             count(demand, start, image, own, relocation, NEED_REQUIRED);
         else if (type == RELOCATE_TLS_DESCRIPTOR)
             count(demand, start, image, own, relocation, NEED_OPTIONAL);
+    }
+
+    if (own && own->size && own->need == NEED_NONE && !own->of_allocator &&
+        own->alignment <= demand->most_alignment && is_profiler(start, image)) {
+        own->of_profiler = true;
+        raise_need(demand, own, NEED_REQUIRED);
     }
 
     /* One static reference, such as a sanitizer has, makes the whole block static already. */

@@ -36,6 +36,12 @@ bool room_is_short(const Demand *demand, const Handover *granted)
            demand->optional > NAMESPACE_ROOM + (size_t)granted->optional;
 }
 
+size_t room_spare(const Demand *demand, const Handover *granted)
+{
+    return room_is_short(demand, granted) ? 0
+                                          : room_of(granted) - demand->required - demand->optional;
+}
+
 bool room_is_fatally_short(const Demand *demand, const Handover *granted)
 {
     return demand->required > room_of(granted) + USUAL_RESERVE;

@@ -144,6 +144,7 @@ static const char *read_script(Arena *arena, const char *path, bool *failed)
 
 static void plan(Editor *editor, const char *path, const char *before, const char *after)
 {
+    remove_stale_drafts(editor->arena, path);
     Change *change =
         before == after || equal(before, after) ? NULL : ARENA_NEW(editor->arena, Change);
     if (change)

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "host/links.h"
+#include "host/listing.h"
 
 /* Returns 0 or an errno. Like the old file, if there is one. */
 static int create(const char *path, const char *content, const struct stat *old)
@@ -64,10 +65,25 @@ static void remove_if_empty(Arena *arena, const char *directory)
         directory = path_parent(arena, directory);
 }
 
+void remove_stale_drafts(Arena *arena, const char *path)
+{
+    path = path_follow(arena, path);
+    const char *directory = path_parent(arena, path);
+    const char *stem = format(arena, "%s.", path_base(path));
+    const Listing *listing = directory_list(&(Listings){.arena = arena}, directory);
+    for (const char *name = NULL; (name = listing_next(listing, name));) {
+        const char *rest = after_prefix(name, stem);
+        int pid = rest ? read_number(&rest) : -1;
+        if (pid > 0 && equal(rest, "~") && (pid == getpid() || (kill(pid, 0) && errno == ESRCH)))
+            unlink(path_join(arena, directory, name));
+    }
+}
+
 static bool write_draft(Arena *arena, Change *change)
 {
     change->path = path_follow(arena, change->path);
     make_directory(arena, path_parent(arena, change->path));
+    remove_stale_drafts(arena, change->path);
     struct stat old;
     const char *draft = format(arena, "%s.%d~", change->path, getpid());
     int error = create(draft, change->content, stat(change->path, &old) == 0 ? &old : NULL);
@@ -77,6 +93,13 @@ static bool write_draft(Arena *arena, Change *change)
 
 bool save_changes(Arena *arena, const List *changes)
 {
+    /* Ctrl-C waits, so as to leave neither a draft nor half of the changes. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigdelset(&all, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &all, &before);
+
     bool sound = !arena_exhausted();
     FOR_EACH (Change, change, changes)
         sound = sound && (!change->content || write_draft(arena, change));
@@ -89,5 +112,6 @@ bool save_changes(Arena *arena, const List *changes)
             unlink(change->draft);
         remove_if_empty(arena, path_parent(arena, change->path));
     }
+    sigprocmask(SIG_SETMASK, &before, NULL);
     return sound;
 }

@@ -63,6 +63,9 @@ Each takes *--help*. *cudaaudit --version* prints the version.
 *CUDAAUDIT_MODE*
 	_enforce_, _observe_ or _off_. Overrides the policy's mode.
 
+*CUDAAUDIT_CURES*
+	*off* turns off all that relies on the insides of glibc.
+
 *CUDAAUDIT_LOG*
 	_quiet_, _warn_ (the default), _info_ or _debug_.
 

@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import costs, growth
+from . import costs, growth, start_up
 
-BENCHMARKS = {job.__name__: job for job in (*costs.BENCHMARKS, *growth.BENCHMARKS)}
+BENCHMARKS = {job.__name__: job for part in (costs, growth, start_up) for job in part.BENCHMARKS}
 
 
 def main(names):

@@ -183,3 +183,35 @@ def test_disable_in_an_active_environment_says_how_to_turn_the_module_off(tmp_pa
     result = cudaaudit("disable", path, env={"LD_AUDIT": str(MODULE)})
 
     assert result.stdout.endswith("in this shell: unset LD_AUDIT\n")
+
+
+@pytest.mark.parametrize("next_command", ["enable", "disable"])
+def test_draft_of_a_killed_enable_is_cleared_away(tmp_path, next_command):
+    path = make("venv", tmp_path / "env")
+    original = snapshot(path)
+    killing = [tool("strace"), "-o/dev/null", "-einject=fsync:signal=KILL:when=2"]
+
+    subprocess.run([*killing, COMMAND, "enable", path])
+
+    assert len(list(path.rglob("*~"))) == 2
+    assert cudaaudit(next_command, path).returncode == 0
+    assert not list(path.rglob("*~"))
+    assert cudaaudit("disable", path).returncode == 0 and snapshot(path) == original
+
+
+def test_draft_with_the_commands_own_pid_is_no_obstacle(tmp_path):
+    path = make("venv", tmp_path / "env")
+    script = ': >"$1/bin/activate.$$~"; exec "$0" enable "$1"'
+
+    assert subprocess.run(["sh", "-c", script, COMMAND, path]).returncode == 0
+    assert not list(path.rglob("*~"))
+
+
+def test_interrupted_enable_finishes_its_changes(tmp_path):
+    path = make("venv", tmp_path / "env")
+    interrupting = [tool("strace"), "-o/dev/null", "-einject=fsync:signal=INT:when=1"]
+
+    assert subprocess.run([*interrupting, COMMAND, "enable", path]).returncode != 0
+
+    assert not list(path.rglob("*~"))
+    assert cudaaudit("enable", path).stdout.startswith("Already enabled")

@@ -219,7 +219,7 @@ def test_libc_can_be_run_as_a_program(scene):
 
     bare, empty, audited = three_ways(scene, kit.loader_of(probe), libc)
 
-    assert "Assertion" in empty.stderr
+    assert "Assertion" in empty.stderr or kit.glibc() >= (2, 44)  # which has a fix
     assert outcome(audited) == outcome(bare) and bare.stdout.startswith("GNU C Library")
 
 

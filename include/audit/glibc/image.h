@@ -62,3 +62,8 @@ const Elf64_Sym *image_symbol(const Image *image, const Elf64_Rela *relocation);
 
 /* Whether the loader has bound any of the object's references to another's data. */
 bool image_is_bound(const Image *image);
+
+/* Gives the pages of these entries their own protection plus `extra`. False if that is refused. */
+bool image_protect(const Image *image, const Start *start, Relocations entries, int extra);
+
+bool map_defines(const struct link_map *map, const char *name);

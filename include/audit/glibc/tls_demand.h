@@ -9,6 +9,22 @@
 #include "audit/glibc/start.h"
 #include "base/list.h"
 
+typedef enum {
+    NEED_NONE,
+    NEED_OPTIONAL,
+    NEED_REQUIRED,
+} TlsNeed;
+
+/* One object's thread-local storage. */
+typedef struct {
+    const struct link_map *map;
+    size_t size; /* 0 for the program's, which is laid out already */
+    size_t alignment;
+    bool of_allocator;
+    bool of_profiler; /* counted as required, though it has no static relocation yet */
+    TlsNeed need;
+} TlsBlock;
+
 /* Zeroed, it is ready for the program, which comes first. */
 typedef struct {
     size_t required;        /* bytes without which a relocation fails */

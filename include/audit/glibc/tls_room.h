@@ -12,6 +12,9 @@
 /* Whether dlopen would find less in reserve than it would with no auditor. */
 bool room_is_short(const Demand *demand, const Handover *granted);
 
+/* How many more bytes could be taken before that is so. */
+size_t room_spare(const Demand *demand, const Handover *granted);
+
 /* Whether the program cannot even start, unless the user has enlarged the reserve. */
 bool room_is_fatally_short(const Demand *demand, const Handover *granted);
 

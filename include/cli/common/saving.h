@@ -13,5 +13,8 @@ typedef struct {
 /* No file is touched until every new one is on the disk. False after a complaint. */
 bool save_changes(Arena *arena, const List *changes);
 
+/* Removes the drafts of a file, PATH.PID~, that a killed command has left. */
+void remove_stale_drafts(Arena *arena, const char *path);
+
 /* Fails if there is anything at the path. False after a complaint. */
 bool save_new(const char *path, const char *content);
