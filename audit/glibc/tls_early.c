@@ -24,6 +24,8 @@ static bool all_are_mapped(const Start *start)
     static const struct link_map *waiting;
     static size_t waiting_cursor;
 
+    if (!start->program)
+        return false;
     Object object;
     for (const struct link_map *map = last_named ? last_named->l_next : start->program; map;
          map = map->l_next) {

@@ -29,7 +29,7 @@ static void *be_sampled(void *unused)
 int run(void)
 {
     if (on_sample)
-        signal(SIGPROF, on_sample);
+        signal(SIGPROF, on_sample); // NOLINT(bugprone-signal-handler)
     be_sampled(NULL);
     pthread_t thread;
     if (pthread_create(&thread, NULL, be_sampled, NULL) || pthread_join(thread, NULL))
