@@ -1,1 +1,5 @@
-cli_sources += files('embedded.c', 'gpu_code.c', 'sections.c')
+cli_sources += files(
+    'embedded.c',
+    'gpu_code.c',
+    'sections.c',
+)

@@ -1,55 +1,65 @@
 #include "policy/advice/hint.h"
 
-#include "base/arena.h"
-#include "base/list.h"
+#include <string.h>
+
 #include "base/quote.h"
 #include "base/text.h"
-#include "host/environment.h"
-#include "policy/advice/installer.h"
-#include "policy/advice/labels.h"
+#include "policy/advice/pixi_commands.h"
+#include "policy/advice/prefix_commands.h"
+#include "policy/advice/uv_commands.h"
 
-static const char *requirement(Arena *arena, const Step *step)
+Script script_for(const Installer *installer, const List *steps)
 {
-    const char *exact = step->value ? after_prefix(step->value, "==") : NULL;
-    if (exact && !ends_with(exact, "*"))
-        return format(arena, "%s==%s", shell_word(arena, step->name), shell_word(arena, exact));
-    return shell_word(arena, format(arena, "%s%s", step->name, step->value ? step->value : ""));
+    Arena *scratch = installer->context->scratch;
+    Script script = {0};
+    FOR_EACH (const Step, step, steps) {
+        if (!step_is_plain(step)) {
+            script.by_hand = format(scratch, "no command, as %s is not a plain name and version",
+                                    shell_word(scratch, step_requirement(scratch, step)));
+            return script;
+        }
+    }
+    list_add(scratch, &script.files, installer->manifest);
+    list_add(scratch, &script.files, installer->lock);
+    if (installer->manager == MANAGER_UV_PROJECT)
+        uv_commands(installer, steps, &script);
+    else if (installer->manager == MANAGER_PIXI)
+        pixi_commands(installer, steps, &script);
+    else
+        prefix_commands(installer, steps, &script);
+    return script;
 }
 
-static const char *install_command(Context *context, const Step *step)
+/* To a shell, = is special only in the first word and at the start of another. */
+static const char *argument_text(Arena *arena, const char *word)
 {
-    Arena *scratch = context->scratch;
-    const char *wanted = requirement(scratch, step);
-    if (step->conda_major) {
-        const char *prefix = environment_prefix(&context->environment);
-        return format(scratch, "%s install -y -p %s -c conda-forge %s 'cuda-version=%d.*'",
-                      conda_tool(scratch, prefix), shell_word(scratch, prefix), wanted,
-                      step->conda_major);
-    }
-    Text text = {.arena = scratch};
-    text_add(&text, pip_command(context, "install"));
-    text_add(&text, step->kind == STEP_UPGRADE   ? " -U"
-                    : step->kind != STEP_INSTALL ? " --force-reinstall"
-                                                 : "");
-    text_add(&text, step->alone ? " --no-deps" : "");
-    if (step->kind == STEP_REBUILD)
-        text_format(&text, " --no-binary %s", shell_word(scratch, step->name));
-    text_format(&text, " %s", wanted);
+    List pieces = string_split(arena, word, "=");
+    FOR_EACH (const char, piece, &pieces)
+        if (*word == '=' || (*piece && !equal(shell_word(arena, piece), piece)))
+            return shell_word(arena, word);
+    return *word ? word : "''";
+}
+
+const char *command_text(Arena *arena, const List *command)
+{
+    Text text = {.arena = arena};
+    FOR_EACH (const char, word, command)
+        if (text.length)
+            text_format(&text, " %s", argument_text(arena, word));
+        else
+            text_add(&text, shell_word(arena, word));
     return text_string(&text);
 }
 
 static const char *path_word(Context *context, const char *path)
 {
-    return shell_word(context->scratch, path_for_reader(context, path));
+    return shell_word(context->scratch, command_path(context, path));
 }
 
 static const char *step_text(Context *context, const Step *step)
 {
     Arena *scratch = context->scratch;
     switch (step->kind) {
-    case STEP_REMOVE:
-        return format(scratch, "%s %s", pip_command(context, "uninstall"),
-                      shell_word(scratch, step->name));
     case STEP_TURN_ON:
         return "eval \"$(cudaaudit env)\"";
     case STEP_ENABLE:
@@ -67,23 +77,33 @@ static const char *step_text(Context *context, const Step *step)
         return format(scratch, "${EDITOR:-vi} %s%s",
                       step->line ? format(scratch, "+%d ", step->line) : "",
                       path_word(context, context->policy.file));
-    case STEP_ADVICE:
-        return step->value;
     default:
-        return install_command(context, step);
+        return step->value;
     }
+}
+
+static void add_part(Text *text, const char *part)
+{
+    text_format(text, "%s%s", text->length ? " && " : "", part);
 }
 
 const char *hint_text(Context *context, Remedy remedy)
 {
-    Text text = {.arena = context->scratch};
-    const Step *previous = NULL;
-    FOR_EACH (const Step, step, &remedy.steps) {
-        if (previous && previous->kind == STEP_REMOVE && step->kind == STEP_REMOVE)
-            text_format(&text, " %s", shell_word(context->scratch, step->name));
-        else
-            text_format(&text, "%s%s", previous ? " && " : "", step_text(context, step));
-        previous = step;
+    Arena *scratch = context->scratch;
+    Text text = {.arena = scratch};
+    List package_steps = {0};
+    FOR_EACH (const Step, step, &remedy.steps)
+        list_add(scratch, &package_steps, step_changes_packages(step) ? step : NULL);
+    if (package_steps.count) {
+        Installer installer = installer_find(context);
+        Script script = script_for(&installer, &package_steps);
+        if (script.by_hand)
+            return script.by_hand;
+        FOR_EACH (const List, command, &script.commands)
+            add_part(&text, command_text(scratch, command));
     }
+    FOR_EACH (const Step, step, &remedy.steps)
+        if (!step_changes_packages(step))
+            add_part(&text, step_text(context, step));
     return text.data;
 }

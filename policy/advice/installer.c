@@ -1,31 +1,17 @@
 #include "policy/advice/installer.h"
 
+#include <stdarg.h>
 #include <string.h>
 
-#include "base/list.h"
 #include "base/path.h"
-#include "base/quote.h"
 #include "base/text.h"
 #include "host/environment.h"
 #include "host/files.h"
+#include "host/process.h"
 #include "policy/advice/labels.h"
 
-const char *pip_command(Context *context, const char *verb)
-{
-    Arena *scratch = context->scratch;
-    const char *prefix = environment_prefix(&context->environment);
-    const char *yes = equal(verb, "uninstall") ? " -y" : "";
-    if (!prefix)
-        return format(scratch, "pip %s%s", verb, yes);
-    const char *python =
-        shell_word(scratch, path_for_reader(context, path_join(scratch, prefix, "bin/python")));
-    /* uv makes its environments without pip. */
-    if (is_venv(scratch, prefix) && !file_exists(path_join(scratch, prefix, "bin/pip")))
-        return format(scratch, "uv pip %s --python %s", verb, python);
-    return format(scratch, "%s -m pip %s%s", python, verb, yes);
-}
-
-const char *conda_tool(Arena *arena, const char *prefix)
+/* The tool that made the prefix, by the first command in its history. */
+static const char *conda_tool(Arena *arena, const char *prefix)
 {
     Text history = {.arena = arena};
     file_read(path_join(arena, prefix, "conda-meta/history"), 512, &history);
@@ -33,4 +19,153 @@ const char *conda_tool(Arena *arena, const char *prefix)
     List words = string_split(arena, command ? command + strlen("# cmd: ") : "", " \n");
     const char *tool = words.count ? path_base(words.items[0]) : "";
     return equal(tool, "micromamba") || equal(tool, "mamba") ? tool : "conda";
+}
+
+static bool take_project(Installer *installer, Manager manager, const char *manifest)
+{
+    Arena *scratch = installer->context->scratch;
+    const char *lock = path_join(scratch, path_parent(scratch, manifest),
+                                 manager == MANAGER_PIXI ? "pixi.lock" : "uv.lock");
+    if (!file_exists(manifest) || !file_exists(lock))
+        return false;
+    installer->manager = manager;
+    installer->manifest = manifest;
+    installer->lock = lock;
+    return true;
+}
+
+static bool find_pixi_project(Installer *installer)
+{
+    Arena *scratch = installer->context->scratch;
+    installer->environment = path_base(installer->prefix);
+    const char *envs = path_parent(scratch, installer->prefix);
+    if (ends_with(envs, "/.pixi/envs")) {
+        const char *project = path_parent(scratch, path_parent(scratch, envs));
+        return take_project(installer, MANAGER_PIXI, path_join(scratch, project, "pixi.toml")) ||
+               take_project(installer, MANAGER_PIXI, path_join(scratch, project, "pyproject.toml"));
+    }
+    /* An environment that is kept apart from its project says where that is. */
+    Text note = {.arena = scratch};
+    file_read(path_join(scratch, installer->prefix, "conda-meta/pixi"), 8192, &note);
+    List pieces = string_split(scratch, text_string(&note), "\"");
+    for (size_t i = 0; i + 2 < pieces.count; i++)
+        if (equal(pieces.items[i], "manifest_path"))
+            return take_project(installer, MANAGER_PIXI, pieces.items[i + 2]);
+    return false;
+}
+
+static bool is_uv_project(Installer *installer, const char *directory, const char *venv)
+{
+    Arena *scratch = installer->context->scratch;
+    return same_path(path_join(scratch, directory, venv), installer->prefix) &&
+           take_project(installer, MANAGER_UV_PROJECT,
+                        path_join(scratch, directory, "pyproject.toml"));
+}
+
+static bool find_uv_project(Installer *installer)
+{
+    Arena *scratch = installer->context->scratch;
+    const Process *process = installer->context->machine.process;
+    const char *venv = process_variable(process, "UV_PROJECT_ENVIRONMENT");
+    if (is_uv_project(installer, path_parent(scratch, installer->prefix), venv ? venv : ".venv"))
+        return true;
+    for (const char *at = process->start_directory; venv && at && at[0] && at[1];
+         at = path_parent(scratch, at))
+        if (is_uv_project(installer, at, venv))
+            return true;
+    return false;
+}
+
+Installer installer_find(Context *context)
+{
+    Arena *scratch = context->scratch;
+    const char *prefix = environment_prefix(&context->environment);
+    Installer installer = {context, MANAGER_PIP, prefix, .conda = "conda"};
+    if (!prefix) {
+        const char *program = process_executable(context->machine.process, scratch);
+        installer.python = is_python(path_base(program)) ? program : NULL;
+        return installer;
+    }
+    installer.python = path_join(scratch, prefix, "bin/python");
+    if (!is_venv(scratch, prefix)) {
+        installer.conda = conda_tool(scratch, prefix);
+        if (!find_pixi_project(&installer))
+            installer.manager = MANAGER_CONDA;
+    } else if (!find_uv_project(&installer) &&
+               !file_exists(path_join(scratch, prefix, "bin/pip"))) {
+        /* uv makes its environments without pip. */
+        installer.manager = MANAGER_UV;
+    }
+    return installer;
+}
+
+const char *installer_name(const Installer *installer)
+{
+    static const char names[][12] = {"pip", "uv", "uv-project", "conda", "pixi"};
+    return installer->manager == MANAGER_CONDA ? installer->conda : names[installer->manager];
+}
+
+static const Package *find_package(Context *context, const char *directory, const char *name)
+{
+    List packages = packages_in(&context->machine, context->scratch, directory, name);
+    FOR_EACH (const Package, package, &packages)
+        if (equal(package->name, name))
+            return package;
+    return NULL;
+}
+
+const Package *installer_wheel(const Installer *installer, const char *name)
+{
+    FOR_EACH (const Root, root, &installer->context->environment.roots) {
+        const Package *wheel = find_package(installer->context, root->path, name);
+        if (wheel)
+            return wheel;
+    }
+    return NULL;
+}
+
+bool installer_uses_conda(const Installer *installer, const Step *step)
+{
+    Context *context = installer->context;
+    Arena *scratch = context->scratch;
+    if (!installer->prefix || step->conda_major)
+        return installer->prefix != NULL;
+    /* A wheel may have been installed over conda's package of the same name. */
+    const Package *wheel = installer_wheel(installer, step->name);
+    Text tool = {.arena = scratch};
+    if (wheel && file_read(path_join(scratch, wheel->metadata, "INSTALLER"), 64, &tool) == 0 &&
+        !after_prefix(text_string(&tool), "conda"))
+        return false;
+    return find_package(context, path_join(scratch, installer->prefix, "conda-meta"), step->name);
+}
+
+static void add_words(Arena *arena, List *command, va_list words)
+{
+    for (const char *word; command && (word = va_arg(words, const char *));)
+        list_add(arena, command, word);
+}
+
+List *script_add(Arena *arena, Script *script, ...)
+{
+    List *command = ARENA_NEW(arena, List);
+    list_add(arena, &script->commands, command);
+    va_list words;
+    va_start(words, script);
+    add_words(arena, command, words);
+    va_end(words);
+    return command;
+}
+
+void command_add(Arena *arena, List *command, ...)
+{
+    va_list words;
+    va_start(words, command);
+    add_words(arena, command, words);
+    va_end(words);
+}
+
+const char *command_path(Context *context, const char *path)
+{
+    path = path_for_reader(context, path);
+    return *path == '-' ? format(context->scratch, "./%s", path) : path;
 }

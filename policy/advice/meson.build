@@ -6,6 +6,12 @@ core_sources += files(
     'json_fields.c',
     'labels.c',
     'package_remedies.c',
+    'pixi_commands.c',
+    'pixi_files.c',
+    'prefix_commands.c',
     'reasons.c',
     'remedy.c',
+    'remedy_json.c',
+    'uv_commands.c',
+    'uv_lock.c',
 )

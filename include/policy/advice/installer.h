@@ -1,11 +1,60 @@
-/* The tool that manages an environment. */
+/* The tool that manages an environment, and what a command for it is made of. */
 #pragma once
 
 #include "base/arena.h"
+#include "base/list.h"
+#include "host/packages.h"
+#include "policy/advice/remedy.h"
 #include "policy/copies/context.h"
 
-/* The start of a command that runs pip's `install` or `uninstall` on this environment. */
-const char *pip_command(Context *context, const char *verb);
+typedef enum {
+    MANAGER_PIP,
+    MANAGER_UV,
+    MANAGER_UV_PROJECT,
+    MANAGER_CONDA, /* its wheels are still pip's */
+    MANAGER_PIXI,
+} Manager;
 
-/* The tool that made the prefix, by the first command in its history. */
-const char *conda_tool(Arena *arena, const char *prefix);
+typedef struct {
+    Context *context;
+    Manager manager;
+    const char *prefix; /* NULL outside a venv or conda environment */
+    const char *python; /* NULL if it is not known */
+    const char *conda;  /* conda, mamba or micromamba */
+
+    /* For a uv or pixi project. */
+    const char *manifest;
+    const char *lock;
+    const char *environment; /* pixi's name for it */
+
+    /* A file of pins that pip and uv are to keep, or NULL. */
+    const char *constraints;
+    /* The commands are to say what they would do, and leave the packages alone. A project's files
+     * are still edited, so point `manifest` at a copy. */
+    bool dry_run;
+} Installer;
+
+Installer installer_find(Context *context);
+
+/* "pip", "uv", "uv-project", "conda", "mamba", "micromamba" or "pixi". */
+const char *installer_name(const Installer *installer);
+
+/* The installed wheel of this name, or NULL. */
+const Package *installer_wheel(const Installer *installer, const char *name);
+
+/* Whether the step is about one of conda's packages, and not a wheel. */
+bool installer_uses_conda(const Installer *installer, const Step *step);
+
+/* Commands for a set of steps. */
+typedef struct {
+    List commands;       /* each a List of words */
+    List files;          /* the project's files that they edit */
+    const char *by_hand; /* what to do instead, where no command would last; or NULL */
+} Script;
+
+/* Starts a command with these words, which end with NULL. */
+List *script_add(Arena *arena, Script *script, ...) __attribute__((sentinel));
+void command_add(Arena *arena, List *command, ...) __attribute__((sentinel));
+
+/* A path as a command's word: short, and never like an option. */
+const char *command_path(Context *context, const char *path);

@@ -28,6 +28,7 @@ typedef struct {
     int conda_major; /* not 0 for a conda package: the CUDA major that the prefix is to keep */
     bool alone;      /* without its dependencies */
     int line;
+    const char *index; /* the URL of the index that has this build, if the user's own does not */
 } Step;
 
 /* Zeroed, it says that nothing is known to help. */
@@ -40,3 +41,12 @@ Remedy remedy_in_words(Arena *arena, const char *advice);
 
 /* A new remedy: the first one's steps, and then the second's. */
 Remedy remedy_then(Arena *arena, Remedy first, Remedy second);
+
+bool step_changes_packages(const Step *step);
+
+/* "torch==2.9.1", or the bare name. */
+const char *step_requirement(Arena *arena, const Step *step);
+
+/* Whether its name, version and index can mean nothing else to an installer. They come from files
+ * that anyone may have written, and could otherwise be options, paths or URLs. */
+bool step_is_plain(const Step *step);

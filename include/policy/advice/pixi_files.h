@@ -1,0 +1,24 @@
+/* What a pixi project's manifest and lock file say of a package. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/list.h"
+
+typedef struct {
+    Arena *arena;
+    const char *environment;
+    List manifest; /* its lines */
+    List lock;
+} PixiFiles;
+
+PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
+                          const char *environment);
+
+/* The feature that lists the package, or NULL. Best is the one named after the environment. */
+const char *pixi_feature_with(const PixiFiles *files, const char *name);
+
+/* The feature named after the environment, else "default". */
+const char *pixi_feature_for_new(const PixiFiles *files);
+
+/* Whether the lock file has the wheel at a version that the specifiers, or NULL, allow. */
+bool pixi_has_wheel(const PixiFiles *files, const char *wheel, const char *specifiers);

@@ -1,0 +1,125 @@
+#include "policy/advice/pixi_commands.h"
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "host/packages.h"
+#include "policy/advice/labels.h"
+#include "policy/advice/pixi_files.h"
+#include "policy/advice/remedy.h"
+#include "policy/copies/context.h"
+
+typedef struct {
+    const Installer *installer;
+    Arena *arena;
+    Script *script;
+    PixiFiles files;
+} Workspace;
+
+static List *start(Workspace *workspace, const char *verb)
+{
+    Context *context = workspace->installer->context;
+    const char *manifest = workspace->installer->manifest;
+    const char *here = context->machine.process->start_directory;
+    List *command = script_add(workspace->arena, workspace->script, "pixi", verb, NULL);
+    if (!here || !same_path(path_parent(workspace->arena, manifest), here))
+        command_add(workspace->arena, command, "--manifest-path", command_path(context, manifest),
+                    NULL);
+    return command;
+}
+
+static List *start_in_environment(Workspace *workspace, const char *verb)
+{
+    List *command = start(workspace, verb);
+    if (!equal(workspace->installer->environment, "default"))
+        command_add(workspace->arena, command, "-e", workspace->installer->environment, NULL);
+    return command;
+}
+
+/* With --frozen, pixi edits the manifest only, so that all the edits are solved together. */
+static void edit(Workspace *workspace, const Step *step, const char *feature, bool alone)
+{
+    Arena *arena = workspace->arena;
+    bool remove = step->kind == STEP_REMOVE;
+    List *command = start(workspace, remove ? "remove" : "add");
+    command_add(arena, command, alone ? NULL : "--frozen", NULL);
+    if (!installer_uses_conda(workspace->installer, step))
+        command_add(arena, command, "--pypi", NULL);
+    if (!equal(feature, "default"))
+        command_add(arena, command, "--feature", feature, NULL);
+    command_add(arena, command, step_requirement(arena, step), NULL);
+    if (step->conda_major && !remove && !pixi_feature_with(&workspace->files, "cuda-version"))
+        command_add(arena, command, format(arena, "cuda-version=%d.*", step->conda_major), NULL);
+}
+
+static bool is_removed_and_installed(const List *steps, const Step *step)
+{
+    FOR_EACH (const Step, other, steps)
+        if (equal(other->name, step->name) &&
+            (other->kind == STEP_REMOVE) != (step->kind == STEP_REMOVE))
+            return true;
+    return false;
+}
+
+/* Whether the step only holds a wheel at the version that it has. */
+static bool is_installed(Workspace *workspace, const Step *step)
+{
+    const Package *wheel = installer_wheel(workspace->installer, step->name);
+    return wheel && !step->alone &&
+           equal(step->value, format(workspace->arena, "==%s", wheel->version_text));
+}
+
+static void plan_step(Workspace *workspace, const Step *step, bool alone, List *afresh)
+{
+    Arena *arena = workspace->arena;
+    const char *feature = pixi_feature_with(&workspace->files, step->name);
+    bool is_locked = !installer_uses_conda(workspace->installer, step) &&
+                     pixi_has_wheel(&workspace->files, step->name, step->value);
+    if (step->index || step->kind == STEP_REBUILD) {
+        workspace->script->by_hand =
+            format(arena, "in %s, %s, then run `pixi install`",
+                   path_for_reader(workspace->installer->context, workspace->installer->manifest),
+                   step->index ? format(arena,
+                                        "put %s = { version = \"%s\", index = \"%s\" } under "
+                                        "[pypi-dependencies]",
+                                        step->name, step->value ? step->value : "*", step->index)
+                               : format(arena, "put no-binary = [\"%s\"] under [pypi-options]",
+                                        step->name));
+    } else if (step->kind == STEP_REMOVE) {
+        /* Any other goes when the last package that needs it does. */
+        if (feature)
+            edit(workspace, step, feature, alone);
+    } else if (step->kind == STEP_UPGRADE && !step->value) {
+        command_add(arena, start_in_environment(workspace, "update"), step->name,
+                    workspace->installer->dry_run ? "--dry-run" : NULL, NULL);
+    } else if (step->kind != STEP_REINSTALL && !is_locked) {
+        edit(workspace, step, feature ? feature : pixi_feature_for_new(&workspace->files), alone);
+    } else if (step->kind == STEP_REINSTALL || !is_installed(workspace, step)) {
+        /* `pixi install` would not notice, as the lock file has not changed. */
+        list_add(arena, afresh, step->name);
+    }
+}
+
+void pixi_commands(const Installer *installer, const List *steps, Script *script)
+{
+    Arena *arena = installer->context->scratch;
+    Workspace workspace = {
+        installer, arena, script,
+        pixi_files_read(arena, installer->manifest, installer->lock, installer->environment)};
+    bool alone =
+        steps->count == 1 && !installer->dry_run && equal(installer->environment, "default");
+    List afresh = {0};
+    FOR_EACH (const Step, step, steps)
+        if (step->kind != STEP_REMOVE || !is_removed_and_installed(steps, step))
+            plan_step(&workspace, step, alone, &afresh);
+    if (installer->dry_run) {
+        command_add(arena, start(&workspace, "lock"), "--no-install", NULL);
+        return;
+    }
+    if (!afresh.count && !(alone && script->commands.count))
+        start_in_environment(&workspace, "install");
+    List *reinstall = afresh.count ? start_in_environment(&workspace, "reinstall") : NULL;
+    FOR_EACH (const char, name, &afresh)
+        command_add(arena, reinstall, name, NULL);
+}

@@ -1,0 +1,216 @@
+#include "policy/advice/uv_commands.h"
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "policy/advice/labels.h"
+#include "policy/advice/prefix_commands.h"
+#include "policy/advice/remedy.h"
+#include "policy/advice/uv_lock.h"
+#include "policy/copies/context.h"
+
+typedef struct {
+    const Installer *installer;
+    Arena *arena;
+    Script *script;
+    UvLock lock;
+    List direct_needs;
+    List replaced; /* names of the packages that go, or change version */
+    /* Where a new dependency goes: in place of one that was removed, else in the main list. */
+    const LockedNeed *vacancy;
+    List additions;    /* of Step, for `uv add` */
+    List unlocked;     /* of Step, for `uv pip` */
+    List sync_options; /* words */
+    bool needs_sync;
+} Project;
+
+static List *start(Project *project, const char *verb)
+{
+    Context *context = project->installer->context;
+    const char *directory = path_parent(project->arena, project->installer->manifest);
+    const char *here = context->machine.process->start_directory;
+    List *command = script_add(project->arena, project->script, "uv", verb, NULL);
+    if (!here || !same_path(directory, here))
+        command_add(project->arena, command, "--project", command_path(context, directory), NULL);
+    return command;
+}
+
+/* Names the list that a need is in. `uv sync` has another word for an extra than `uv add`. */
+static void name_list(Project *project, const LockedNeed *need, const char *extra_option,
+                      List *command)
+{
+    Arena *arena = project->arena;
+    if (!need || !command)
+        return;
+    if (!equal(need->from->directory, ".") && !list_has_string(command, "--package"))
+        command_add(arena, command, "--package", need->from->name, NULL);
+    if (need->extra || need->group)
+        command_add(arena, command, need->extra ? extra_option : "--group",
+                    need->extra ? need->extra : need->group, NULL);
+}
+
+static List *start_edit(Project *project, const char *verb, const LockedNeed *need)
+{
+    Arena *arena = project->arena;
+    List *command = start(project, verb);
+    name_list(project, need, "--optional", command);
+    if (need && !equal(need->from->directory, "."))
+        list_add(arena, &project->script->files,
+                 path_tidy(arena, format(arena, "%s/%s/pyproject.toml",
+                                         path_parent(arena, project->installer->manifest),
+                                         need->from->directory)));
+    return command;
+}
+
+static const LockedNeed *direct_need(const Project *project, const char *name)
+{
+    FOR_EACH (const LockedNeed, need, &project->direct_needs)
+        if (equal(need->name, name))
+            return need;
+    return NULL;
+}
+
+/* The first of the project's dependencies that brings the package, or NULL. */
+static const LockedNeed *need_behind(const Project *project, const LockedPackage *package,
+                                     const List *not_through)
+{
+    FOR_EACH (const LockedNeed, need, &project->direct_needs)
+        if (!list_has_string(not_through, need->name) &&
+            uv_lock_leads_to(&project->lock, need, package, not_through))
+            return need;
+    return NULL;
+}
+
+static bool comes_back(const List *steps, const char *name)
+{
+    FOR_EACH (const Step, step, steps)
+        if (step->kind != STEP_REMOVE && equal(step->name, name))
+            return true;
+    return false;
+}
+
+static void plan_removal(Project *project, const Step *step)
+{
+    Arena *arena = project->arena;
+    const LockedPackage *locked = uv_lock_find(&project->lock, step->name, NULL);
+    const LockedNeed *keeper = locked ? need_behind(project, locked, &project->replaced) : NULL;
+    const LockedNeed *need = direct_need(project, step->name);
+    if (keeper) {
+        project->script->by_hand =
+            format(arena,
+                   "%s brings %s back at each `uv run`: replace %s, or put exclude-dependencies = "
+                   "[\"%s\"] under [tool.uv] in %s and run `uv sync --reinstall`",
+                   keeper->name, step->name, keeper->name, step->name,
+                   path_for_reader(project->installer->context, project->installer->manifest));
+    } else if (need) {
+        /* Its own sync would also take away all that the lock does not list. */
+        command_add(arena, start_edit(project, "remove", need), "--no-sync", step->name, NULL);
+        project->vacancy = need;
+    }
+}
+
+static void plan_install(Project *project, const Step *step)
+{
+    Arena *arena = project->arena;
+    const LockedPackage *locked = uv_lock_find(&project->lock, step->name, NULL);
+    const LockedPackage *fitting = uv_lock_find(&project->lock, step->name, step->value);
+    bool afresh = step->kind == STEP_REINSTALL || step->kind == STEP_REBUILD;
+    if (afresh && !locked) {
+        list_add(arena, &project->unlocked, step);
+        return;
+    }
+    project->needs_sync = true;
+    if (!locked || step->index || (!afresh && !fitting && direct_need(project, step->name))) {
+        list_add(arena, &project->additions, step);
+        return;
+    }
+    List *options = &project->sync_options;
+    name_list(project, need_behind(project, fitting ? fitting : locked, &(List){0}), "--extra",
+              options);
+    if (afresh)
+        command_add(arena, options, "--reinstall-package", step->name, NULL);
+    else if (!fitting || step->kind == STEP_UPGRADE)
+        command_add(arena, options, "--upgrade-package", step_requirement(arena, step), NULL);
+    if (step->kind == STEP_REBUILD)
+        command_add(arena, options, "--no-binary-package", step->name, NULL);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || equal(a, b);
+}
+
+static bool same_list(const LockedNeed *a, const LockedNeed *b)
+{
+    if (a && b)
+        return a->from == b->from && same_text(a->extra, b->extra) && same_text(a->group, b->group);
+    a = a ? a : b;
+    return !a || (equal(a->from->directory, ".") && !a->extra && !a->group);
+}
+
+static const LockedNeed *place_for(const Project *project, const Step *step)
+{
+    const LockedNeed *need = direct_need(project, step->name);
+    return need ? need : project->vacancy;
+}
+
+static void add_dependencies(Project *project, bool may_sync)
+{
+    Arena *arena = project->arena;
+    List done = {0};
+    FOR_EACH (const Step, first, &project->additions) {
+        if (list_has(&done, first))
+            continue;
+        const LockedNeed *place = place_for(project, first);
+        List *command = start_edit(project, "add", place);
+        command_add(arena, command, may_sync ? NULL : "--no-sync", NULL);
+        name_list(project, place, "--extra", &project->sync_options);
+        if (first->index)
+            command_add(arena, command, "--index",
+                        format(arena, "%s=%s", path_base(first->index), first->index), NULL);
+        FOR_EACH (const Step, step, &project->additions) {
+            if (same_list(place, place_for(project, step)) &&
+                same_text(step->index, first->index)) {
+                command_add(arena, command, step_requirement(arena, step), NULL);
+                list_add(arena, &done, step);
+            }
+        }
+    }
+}
+
+void uv_commands(const Installer *installer, const List *steps, Script *script)
+{
+    Arena *arena = installer->context->scratch;
+    Project project = {installer, arena, script, uv_lock_read(arena, installer->lock)};
+    project.direct_needs = uv_lock_direct_needs(&project.lock);
+    FOR_EACH (const Step, step, steps)
+        if (step->kind == STEP_REMOVE ? !comes_back(steps, step->name)
+                                      : step->kind == STEP_UPGRADE ||
+                                            !uv_lock_find(&project.lock, step->name, step->value))
+            list_add(arena, &project.replaced, step->name);
+
+    FOR_EACH (const Step, step, steps) {
+        if (step->kind != STEP_REMOVE) {
+            plan_install(&project, step);
+            continue;
+        }
+        list_add(arena, &project.unlocked, step);
+        if (!comes_back(steps, step->name))
+            plan_removal(&project, step);
+    }
+    /* Where there is nothing else to do, `uv add` installs as well. */
+    bool add_is_enough = project.additions.count && !project.unlocked.count &&
+                         !project.sync_options.count && !installer->dry_run;
+    add_dependencies(&project, add_is_enough);
+    prefix_commands(installer, &project.unlocked, script);
+    if (add_is_enough || !project.needs_sync)
+        return;
+    List *sync = start(&project, "sync");
+    command_add(arena, sync, "--inexact", NULL);
+    /* The project's own packages would seem to have moved to the copy. */
+    if (installer->dry_run)
+        command_add(arena, sync, "--dry-run", "--no-install-local", NULL);
+    FOR_EACH (const char, word, &project.sync_options)
+        command_add(arena, sync, word, NULL);
+}
