@@ -92,4 +92,6 @@ install_data(
 )
 
 subdir('docs/man')
-subdir('tests/unit', if_found: dependency('cmocka', required: get_option('tests')))
+cmocka = dependency('cmocka', required: get_option('tests'))
+subdir('tests/unit', if_found: cmocka)
+subdir('tests/faults', if_found: cmocka)

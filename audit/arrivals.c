@@ -1,10 +1,14 @@
 #include "audit/arrivals.h"
 
+#include "audit/glibc/thread.h"
+#include "audit/mapped_copies.h"
 #include "audit/notices.h"
 #include "audit/pin.h"
+#include "audit/records.h"
 #include "audit/requests.h"
 #include "audit/support/module.h"
 #include "base/arena.h"
+#include "base/faults.h"
 #include "base/list.h"
 #include "host/links.h"
 #include "host/object.h"
@@ -17,19 +21,19 @@
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/imports.h"
 #include "policy/copies/loaded.h"
-#include "policy/copies/origin.h"
 #include "policy/decide/copy.h"
 #include "policy/decide/rule_duplicates.h"
 #include "policy/decide/rule_pin.h"
 
-/* The first object of the load in progress; the others follow it in the loader's list. */
-static const Record *first_new;
+/* The load in progress: its thread, and its first object. The others follow that in the loader's
+ * list. */
+static const void *loading_thread;
+static const struct link_map *first_new;
+static Lmid_t loading_space;
 
 static bool is_defined_elsewhere(const struct link_map *map, const char *symbol)
 {
-    while (map->l_prev)
-        map = map->l_prev;
-    for (; map; map = map->l_next) {
+    for (map = first_in_namespace(map); map; map = map->l_next) {
         Object object;
         Symbols symbols;
         object_of_map(&object, map);
@@ -60,7 +64,6 @@ static void check_entry(Context *context, const struct link_map *map, const Requ
 static void check_symbols(const struct link_map *map, Lmid_t space, const LoadedCopy *only,
                           bool complete)
 {
-    Context *context = module_context();
     Requester requester = {0};
     object_of_map(&requester.object, map);
     size_t cursor = 0;
@@ -68,8 +71,9 @@ static void check_symbols(const struct link_map *map, Lmid_t space, const Loaded
         const Library *library = catalog_parse(entry).library;
         if (!library || library->traits & TRAIT_DRIVER || (only && only->copy.library != library))
             continue;
-        const LoadedCopy *loaded = loaded_with_soname(context, loaded_copies(space), entry);
-        if (!loaded || (only && loaded != only) ||
+        Context *context = module_context();
+        const LoadedCopy *loaded = loaded_with_soname(context, mapped_copies(map, space), entry);
+        if (!loaded || fault_noted() || (only && loaded != only) ||
             !object_entry(copy_object(context, &loaded->copy), DT_VERDEF) != complete)
             continue;
         requester.path = path_absolute(context->scratch, path_of_map(context->scratch, map));
@@ -77,75 +81,65 @@ static void check_symbols(const struct link_map *map, Lmid_t space, const Loaded
     }
 }
 
-/* By soname first: a link may have any name, and it is the soname that requests will match. */
-static LibraryName name_of(const struct link_map *map)
+static void compare_with_loaded(Context *context, const LoadedCopy *new, const List *all)
 {
-    Object object;
-    object_of_map(&object, map);
-    const char *soname = object_entry_string(&object, DT_SONAME);
-    LibraryName name = catalog_parse(soname ? soname : "");
-    return name.library ? name : catalog_parse(map->l_name);
-}
-
-static void compare_with_loaded(Context *context, const LoadedCopy *new, Lmid_t space)
-{
-    const LoadedCopy *other = new->picked ? NULL : duplicated_by(loaded_copies(space), &new->copy);
+    const LoadedCopy *other = new->picked ? NULL : duplicated_by(all, &new->copy);
     if (other)
         notice_duplicate(context, other, new);
-    else if ((other = loaded_of_other_release(context, loaded_copies(space), &new->copy)))
+    else if ((other = loaded_of_other_release(context, all, &new->copy)))
         notice_split(context, other, new);
 }
 
-static void copy_arrives(Record *record, LibraryName name, const LoadedCopy *expected)
+static void copy_arrives(const struct link_map *map, Lmid_t space, LibraryName name,
+                         const LoadedCopy *expected)
 {
     Context *context = module_context();
     Rules rules = policy_rules(&context->policy, name.library);
-    LoadedCopy copy = {.asked_by = expected->asked_by};
-    if (rules.mode == MODE_OFF ||
-        !copy_identify(context, record->map->l_name, name, &expected->copy, &copy.copy))
-        return;
-    copy.picked = expected->picked && same_copy(&expected->copy, &copy.copy);
-    const LoadedCopy *loaded = record_copy(record, copy);
-    if (!loaded)
-        return;
-    notice_load(context, loaded, record->space);
-    compare_with_loaded(context, loaded, record->space);
     /* What the program starts with is never unloaded anyway. */
     if (rule_pin(&rules) && module.started)
-        pin_arrange(record);
-    for (const struct link_map *map = first_new->map; map && map != record->map; map = map->l_next)
-        check_symbols(map, record->space, loaded, false);
+        pin_arrange(map, space);
+    const LoadedCopy *loaded = mapped_copies_add(map, space, name, expected);
+    if (!loaded)
+        return;
+    notice_load(context, loaded, space);
+    compare_with_loaded(context, loaded, mapped_copies(map, space));
+    for (const struct link_map *user = first_new; user && user != map; user = user->l_next)
+        check_symbols(user, space, loaded, false);
 }
 
-void arrival(Record *record)
+bool this_thread_is_loading(void)
+{
+    return __atomic_load_n(&loading_thread, __ATOMIC_RELAXED) == thread_pointer();
+}
+
+void arrival(const struct link_map *map, Lmid_t space)
 {
     LoadedCopy expected = request_take_expected();
-    if (!first_new)
-        first_new = record;
-    LibraryName name = name_of(record->map);
-    if (arena_exhausted() || (!name.library && !any_copy_is_loaded()))
-        return;
-    if (name.library && record != program_record())
-        copy_arrives(record, name, &expected);
-    check_symbols(record->map, record->space, NULL, false);
-    module_release_scratch();
+    if (!this_thread_is_loading()) {
+        __atomic_store_n(&loading_thread, thread_pointer(), __ATOMIC_RELAXED);
+        first_new = map;
+        loading_space = space;
+        if (!expected.asked_by)
+            module_next_epoch();
+    }
+    mapped_copies_note_arrival(map, space);
+    LibraryName name = name_of_map(map);
+    if (name.library && map != program_map())
+        copy_arrives(map, space, name, &expected);
+    if (any_copy_was_mapped())
+        check_symbols(map, space, NULL, false);
 }
 
-void departure(Record *record)
+/* Only a load that has failed closes anything before it is complete. */
+void departure(void)
 {
-    if (record == first_new)
-        first_new = NULL;
-    if (record->mapped)
-        pin_cancel(record);
+    if (this_thread_is_loading())
+        __atomic_store_n(&loading_thread, NULL, __ATOMIC_RELAXED);
 }
 
 void arrivals_complete(void)
 {
-    if (first_new && any_copy_is_loaded() && !arena_exhausted()) {
-        for (const struct link_map *map = first_new->map; map; map = map->l_next)
-            check_symbols(map, first_new->space, NULL, true);
-        module_release_scratch();
-    }
-    first_new = NULL;
-    module_next_epoch();
+    for (const struct link_map *map = first_new; map && any_copy_was_mapped(); map = map->l_next)
+        check_symbols(map, loading_space, NULL, true);
+    __atomic_store_n(&loading_thread, NULL, __ATOMIC_RELAXED);
 }

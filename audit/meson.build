@@ -5,6 +5,7 @@ subdir('support')
 audit_sources += files(
     'arrivals.c',
     'hooks.c',
+    'mapped_copies.c',
     'notices.c',
     'pin.c',
     'records.c',

@@ -3,9 +3,12 @@
 #include "audit/support/messages.h"
 #include "audit/support/module.h"
 #include "audit/support/trace.h"
+#include "base/arena.h"
+#include "base/faults.h"
 #include "base/json.h"
 #include "base/list.h"
 #include "base/path.h"
+#include "base/sys.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "host/links.h"
@@ -15,7 +18,6 @@
 #include "policy/advice/json_fields.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/reasons.h"
-#include "policy/catalog/libraries.h"
 #include "policy/decide/candidate.h"
 #include "policy/decide/rule_warn.h"
 
@@ -40,7 +42,7 @@ void notice_policy(Context *context, Mode mode)
     if (policy->warnings.count && is_first_time("policy warnings"))
         FOR_EACH (const char, warning, &policy->warnings)
             log_line(LOG_WARN, "%s", warning);
-    if (mode == MODE_OFF || !is_first_time("policy"))
+    if (mode == MODE_OFF || !is_first_time(policy->error ? policy->error : "policy"))
         return;
     if (policy->error)
         log_line(LOG_WARN, "%s", policy->error);
@@ -97,7 +99,7 @@ static void log_verdict(Context *context, const Query *query, const Verdict *ver
             candidate->loss == LOSS_DEFECT && !candidate->loaded &&
             (verdict->why != WHY_AS_ASKED || candidate->named || candidate->loaders_choice) &&
             !(copy->origin == ORIGIN_SYSTEM && equal(candidate->loss_detail, DEFECT_FOREIGN));
-        if (damaged && is_first_time(copy->path))
+        if (damaged && !fault_noted() && is_first_time(copy->path))
             log_line(LOG_WARN, "%s %s: %s",
                      candidate == verdict->chosen ? "nothing better than" : "passed over",
                      path_for_reader(context, copy->path), candidate->loss_detail);
@@ -178,4 +180,18 @@ void notice_missing_symbol(Context *context, const Requester *requester, const c
         trace_end(&event);
     }
     advise(context, advise_symbol(context, requester, needed, symbol, loaded));
+}
+
+void notice_fault(const Library *library, const char *outcome)
+{
+    /* A fault that stays would repeat this for every library. */
+    static const char *last_outcome;
+    static long last_fault;
+    long fault = fault_noted();
+    if (outcome == last_outcome && fault == last_fault)
+        return;
+    last_outcome = outcome;
+    last_fault = fault;
+    const char *pieces[] = {"lib", library->stem, " ", outcome, ": ", sys_error_text(fault)};
+    log_without_memory(pieces, COUNT_OF(pieces));
 }

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 
+#include "audit/records.h"
 #include "audit/support/messages.h"
 #include "base/arena.h"
 #include "base/text.h"
@@ -23,15 +24,15 @@ typedef void *Opener(Lmid_t space, const char *file, int flags);
 // clang-format on
 
 static struct {
-    Record *record;
+    const struct link_map *map;
+    Lmid_t space;
     Initializer *original;
 } slots[32];
 
 /* The C library's own, and not one that a sanitizer or a profiler interposes. */
 static Opener *find_dlmopen(void)
 {
-    const Record *program = program_record();
-    for (const struct link_map *map = program ? program->map : NULL; map; map = map->l_next) {
+    for (const struct link_map *map = program_map(); map; map = map->l_next) {
         Object object;
         object_of_map(&object, map);
         const char *soname = object_entry_string(&object, DT_SONAME);
@@ -48,13 +49,14 @@ static Opener *find_dlmopen(void)
 
 static __attribute__((noinline)) void initialize(int argc, char **argv, char **envp, size_t slot)
 {
-    Record *record = slots[slot].record;
+    const struct link_map *map = slots[slot].map;
+    Lmid_t space = slots[slot].space;
     Initializer *original = slots[slot].original;
-    slots[slot].record = NULL;
+    slots[slot].map = NULL;
 
     Opener *reopen = find_dlmopen();
-    record->mapped->pinned = reopen && reopen(record->space, record->map->l_name,
-                                              RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    if (reopen)
+        reopen(space, map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     original(argc, argv, envp);
 }
 
@@ -77,27 +79,30 @@ static Initializer *initializer_for(size_t slot)
     }
 }
 
-void pin_arrange(Record *record)
+void pin_arrange(const struct link_map *map, Lmid_t space)
 {
-    uintptr_t base = record->map->l_addr;
-    Elf64_Dyn *entry = (Elf64_Dyn *)object_entry(&record->mapped->image, DT_INIT);
+    Object image;
+    object_of_map(&image, map);
+    uintptr_t base = map->l_addr;
+    Elf64_Dyn *entry = (Elf64_Dyn *)object_entry(&image, DT_INIT);
     /* The loader has just added the base to DT_STRTAB, unless the section is read-only. */
-    bool writable = base && object_value(&record->mapped->image, DT_STRTAB) >= base;
+    bool writable = base && object_value(&image, DT_STRTAB) >= base;
     for (size_t slot = 0; entry && writable && slot < COUNT_OF(slots); slot++) {
-        if (slots[slot].record)
+        if (slots[slot].map)
             continue;
-        slots[slot].record = record;
+        slots[slot].map = map;
+        slots[slot].space = space;
         slots[slot].original = (Initializer *)(base + entry->d_un.d_ptr);
         entry->d_un.d_ptr = (uintptr_t)initializer_for(slot) - base;
         return;
     }
     log_line(LOG_INFO, "cannot pin %s: it has no DT_INIT entry that can be taken over",
-             record->map->l_name);
+             map->l_name);
 }
 
-void pin_cancel(const Record *record)
+void pin_cancel(const struct link_map *map)
 {
     for (size_t slot = 0; slot < COUNT_OF(slots); slot++)
-        if (slots[slot].record == record)
-            slots[slot].record = NULL;
+        if (slots[slot].map == map)
+            slots[slot].map = NULL;
 }

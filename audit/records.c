@@ -1,151 +1,173 @@
+/* A cookie starts as the address of the link_map. Ours are told apart by this bit. */
 #include "audit/records.h"
 
 #include "audit/support/module.h"
+#include "base/faults.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "host/links.h"
 #include "host/process.h"
-#include "policy/copies/file_cache.h"
-#include "policy/copies/loaded.h"
 
-/* A cookie starts as the address of the link_map. Ours are told apart by this bit. */
 #define OURS ((uintptr_t)1)
 
-static Record *program;
-static Record *spare_records; /* linked through `asker` */
-static MappedCopy *spare_copies;
-static Loaded namespaces[16]; /* as many as glibc has */
-static size_t copy_count;
+static Record program;
+static Record *just_closed; /* pushed to without the loader's lock */
+static Record *closed;
+static Record *spare;
 static unsigned last_serial;
 static Record next; /* how the next object to be opened was asked for */
-
-static Loaded *namespace_of(Lmid_t space)
-{
-    Loaded *loaded = &namespaces[(size_t)space % COUNT_OF(namespaces)];
-    loaded->arena = &module.memory;
-    return loaded;
-}
 
 void object_of_map(Object *object, const struct link_map *map)
 {
     object_of_loaded(object, map->l_addr, map->l_ld);
 }
 
-void record_request(Record *requester, const char *name)
+const struct link_map *first_in_namespace(const struct link_map *map)
 {
-    next = (Record){.asker = requester, .asked_name = hash_string(path_base(name))};
-    next.asker_serial = requester ? requester->serial : 0;
+    while (map->l_prev)
+        map = map->l_prev;
+    return map;
 }
 
-Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie)
+bool is_still_mapped(const struct link_map *map, const Elf64_Dyn *dynamic,
+                     const struct link_map *live)
 {
-    /* Auditors listed after this one are loaded in our sight, before the program. */
-    if (!program && space != LM_ID_BASE)
-        return NULL;
-    Record *record = spare_records;
-    if (record)
-        spare_records = record->asker;
-    else if (!(record = ARENA_NEW(&module.memory, Record)))
-        return NULL;
-    *record = next;
-    next = (Record){0};
-    record->map = map;
-    record->space = space;
-    record->serial = ++last_serial;
-    *cookie = (uintptr_t)record | OURS;
-
-    if (!program) {
-        program = record;
-    } else if (*map->l_name != '/' && path_base(map->l_name) != map->l_name) {
-        /* Its $ORIGIN is fixed now, wherever the program goes later. */
-        Arena scratch = {0};
-        record->path = module_keep(path_absolute(&scratch, map->l_name));
-        arena_release(&scratch);
-    }
-    return record;
+    const struct link_map *at = live;
+    while (at && at != map)
+        at = at->l_prev;
+    for (at = at ? at : live; at && at != map;)
+        at = at->l_next;
+    return at && at->l_ld == dynamic;
 }
 
-Record *record_of(const uintptr_t *cookie)
+static Record *record_in(const uintptr_t *cookie)
 {
     return *cookie & OURS ? (Record *)(*cookie & ~OURS) : NULL;
 }
 
-static void forget_copy(Record *record)
+void record_request(const uintptr_t *requester, const char *name)
 {
-    MappedCopy *mapped = record->mapped;
-    CopyFile *file = mapped->loaded->copy.file;
-    if (file->image == &mapped->image)
-        file->image = NULL;
-    loaded_remove(namespace_of(record->space), mapped->loaded);
-    copy_count--;
-    mapped->next_spare = spare_copies;
-    spare_copies = mapped;
+    next = (Record){.asker = record_in(requester), .asked_name = hash_string(path_base(name))};
+    next.asker_serial = next.asker ? next.asker->serial : 0;
 }
 
-void record_close(uintptr_t *cookie)
+static void push(Record **list, Record *record)
 {
-    /* The program, and a pinned copy, are closed only at exit. From then on everything is closed
-     * but stays mapped, and destructors may still load. */
-    static bool exiting;
-    Record *record = record_of(cookie);
-    exiting |= record && (record == program || (record->mapped && record->mapped->pinned));
-    if (!record || exiting)
+    record->next = *list;
+    *list = record;
+}
+
+/* A newcomer may have the very addresses of one that has gone. */
+static void spare_those_gone(const struct link_map *newcomer, Lmid_t space)
+{
+    Record *lists[] = {closed, __atomic_exchange_n(&just_closed, NULL, __ATOMIC_ACQUIRE)};
+    closed = NULL;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (Record *record; (record = lists[i]);) {
+            lists[i] = record->next;
+            bool gone = record->space == space &&
+                        (record->map == newcomer ||
+                         !is_still_mapped(record->map, record->dynamic, newcomer));
+            record->serial = gone ? 0 : record->serial;
+            push(gone ? &spare : &closed, record);
+        }
+    }
+}
+
+static Record *new_record(const struct link_map *map, Lmid_t space)
+{
+    if (!program.map)
+        return &program;
+    if (!spare)
+        spare_those_gone(map, space);
+    Record *record = spare;
+    if (!record)
+        return ARENA_NEW(&module.memory, Record);
+    spare = record->next;
+    return record;
+}
+
+void record_open(const struct link_map *map, Lmid_t space, uintptr_t *cookie)
+{
+    Record opened = next;
+    next = (Record){0};
+    Record *record = new_record(map, space);
+    if (!record)
         return;
-    if (record->mapped)
-        forget_copy(record);
-    *cookie = (uintptr_t)record->map;
-    *record = (Record){.asker = spare_records};
-    spare_records = record;
+    opened.map = map;
+    opened.dynamic = map->l_ld;
+    opened.space = space;
+    opened.serial = ++last_serial;
+    if (record != &program && *map->l_name != '/' && path_base(map->l_name) != map->l_name) {
+        /* Its $ORIGIN is fixed now, wherever the program goes later. */
+        Arena scratch = {0};
+        const char *path = path_absolute(&scratch, map->l_name);
+        opened.path = fault_noted() ? NULL : module_keep(path);
+        arena_release(&scratch);
+    }
+    *record = opened;
+    __atomic_store_n(cookie, (uintptr_t)record | OURS, __ATOMIC_RELEASE);
 }
 
-const LoadedCopy *record_copy(Record *record, LoadedCopy copy)
+const struct link_map *map_of(const uintptr_t *cookie)
 {
-    MappedCopy *mapped = spare_copies ? spare_copies : ARENA_NEW(&module.memory, MappedCopy);
-    const LoadedCopy *loaded = mapped ? loaded_add(namespace_of(record->space), copy) : NULL;
-    if (!loaded)
-        return NULL;
-    spare_copies = mapped->next_spare;
-    *mapped = (MappedCopy){.loaded = loaded};
-    object_of_map(&mapped->image, record->map);
-    loaded->copy.file->image = &mapped->image;
-    record->mapped = mapped;
-    copy_count++;
-    return loaded;
+    return record_in(cookie) ? record_in(cookie)->map : (const void *)*cookie;
 }
 
-const List *loaded_copies(Lmid_t space)
+Record record_of(const uintptr_t *cookie)
 {
-    return &namespace_of(space)->copies;
+    if (record_in(cookie))
+        return *record_in(cookie);
+    const struct link_map *map = map_of(cookie);
+    return (Record){map, map->l_ld,
+                    first_in_namespace(map) == program.map ? LM_ID_BASE : LM_ID_NEWLM};
 }
 
-bool any_copy_is_loaded(void)
+void record_close(const uintptr_t *cookie)
 {
-    return copy_count != 0;
+    /* An object that was closed at exit is closed again if a destructor unloads it. */
+    Record *record = record_in(cookie);
+    if (!record || record == &program ||
+        __atomic_exchange_n(&record->closed, true, __ATOMIC_RELAXED))
+        return;
+    record->next = __atomic_load_n(&just_closed, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&just_closed, &record->next, record, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
 }
 
-const Record *program_record(void)
+void records_recover(void)
 {
-    return program;
+    closed = spare = NULL;
+    next = (Record){0};
+}
+
+const struct link_map *program_map(void)
+{
+    return program.map;
 }
 
 const char *path_of_map(Arena *arena, const struct link_map *map)
 {
-    if (!program || map != program->map)
+    if (map != program.map)
         return map->l_name;
-    if (!program->path) {
-        const char *invoked = process_executable(&module.process, arena);
-        const char *real =
-            module.process.loader_is_run ? invoked : path_link(arena, "/proc/self/exe");
-        program->path = module_keep(real ? real : path_real(arena, invoked));
+    if (program.path)
+        return program.path;
+    const char *real = module.process.loader_is_run ? NULL : path_link(arena, "/proc/self/exe");
+    if (!real) {
+        real = process_executable(&module.process, arena);
+        real = module.process.loader_is_run ? real : path_real(arena, real);
     }
-    return program->path;
+    program.path = fault_noted() ? NULL : module_keep(real);
+    return real;
 }
 
 /* The loader passes DT_RPATH down through DT_NEEDED entries, but not through a dlopen. */
 static const Record *parent_of(const Record *record)
 {
     const Record *asker = record->asker;
-    if (asker && asker->serial == record->asker_serial) {
+    if (asker && asker->serial == record->asker_serial &&
+        (!asker->closed || is_still_mapped(asker->map, asker->dynamic, record->map))) {
         Object object;
         object_of_map(&object, asker->map);
         size_t cursor = 0;
@@ -153,7 +175,7 @@ static const Record *parent_of(const Record *record)
             if (hash_string(path_base(entry)) == record->asked_name)
                 return asker;
     }
-    return record == program ? NULL : program;
+    return record->map == program.map ? NULL : &program;
 }
 
 const Requester *requester_of(Arena *arena, const Record *record)

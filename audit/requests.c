@@ -4,9 +4,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "audit/mapped_copies.h"
 #include "audit/notices.h"
+#include "audit/records.h"
 #include "audit/support/module.h"
 #include "base/arena.h"
+#include "base/faults.h"
+#include "base/list.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -28,18 +32,27 @@
 
 static const char *candidate_answer; /* what to answer the rest of this search with */
 static LoadedCopy expected;
+static Text answer_text; /* lasts until the next request, as the loader needs */
+
+/* NULL for want of memory. */
+static const char *lasting(const char *path)
+{
+    answer_text.arena = &module.memory;
+    text_cut(&answer_text, 0);
+    text_add(&answer_text, path);
+    return arena_exhausted() ? NULL : answer_text.data;
+}
 
 /* Returning NULL gives an error with no name in it, and crashes ldd. A path that cannot exist
  * fails cleanly, and dlerror() quotes it. */
 static const char *path_that_explains(Context *context, const Query *query, const Verdict *verdict)
 {
-    static Text path;
-    path.arena = &module.memory;
-    text_cut(&path, 0);
+    Arena *scratch = context->scratch;
     const char *reason = why_text(context, query->request.parsed.library, verdict);
-    text_format(&path, NOWHERE "/refused (%s)/%s", printable(context->scratch, reason),
-                printable(context->scratch, path_base(query->request.name)));
-    return arena_exhausted() ? NOWHERE : path.data;
+    const char *path =
+        lasting(format(scratch, NOWHERE "/refused (%s)/%s", printable(scratch, reason),
+                       printable(scratch, path_base(query->request.name))));
+    return path ? path : NOWHERE;
 }
 
 static const char *refuse(Context *context, const Query *query, const Verdict *verdict)
@@ -60,14 +73,15 @@ static const char *redirect(const Query *query, const Candidate *chosen)
 {
     /* A fresh load must be redirected now: later, it would keep the old path as its $ORIGIN. */
     if (!chosen->loaded || !query->request.needed || query->request.is_path)
-        return chosen->copy.path;
+        return lasting(chosen->copy.path);
     /* Redirected now, a loaded object would not gain the DT_NEEDED name, and ld.so would fail an
      * assertion when it checks symbol versions. It does gain it through a candidate path. A path
      * has no candidates, so one with versions is never answered with a loaded copy. */
-    candidate_answer = chosen->copy.path;
-    return query->request.name;
+    candidate_answer = lasting(chosen->copy.path);
+    return candidate_answer ? query->request.name : NULL;
 }
 
+/* NULL for want of memory. */
 static const char *carry_out(Context *context, const Query *query, const Verdict *verdict,
                              const Rules *rules)
 {
@@ -85,7 +99,7 @@ static const char *carry_out(Context *context, const Query *query, const Verdict
      * we make sure of it. Otherwise its own search is the safest. */
     bool sure = !chosen->loaded && !chosen->loss && !query->request.is_path &&
                 (chosen->copy.origin == ORIGIN_ENV || rules_restrict(rules));
-    return sure ? chosen->copy.path : query->request.name;
+    return sure ? lasting(chosen->copy.path) : query->request.name;
 }
 
 static void expect(const Query *query, const Candidate *chosen)
@@ -94,40 +108,67 @@ static void expect(const Query *query, const Candidate *chosen)
     expected.asked_by = module_keep(query->requester->path);
 }
 
-static const char *answer(const char *name, const Library *library, Record *record)
+/* With part of the machine unseen, a copy that was seen to be sound may still be given, and the
+ * policy's own refusals stand. Any other refusal may be for want of what was not seen. */
+static bool is_safe_after_fault(const Verdict *verdict)
+{
+    if (arena_exhausted())
+        return false;
+    if (verdict->refused)
+        return verdict->why == WHY_BROKEN_POLICY || verdict->why == WHY_RULED_OUT;
+    return verdict->chosen && verdict->chosen->loss == LOSS_NONE;
+}
+
+static const char *answer(const char *name, const Library *library, const Record *record)
 {
     Context *context = module_context();
     Rules rules = policy_rules(&context->policy, library);
-    if (!(library->traits & TRAIT_DRIVER))
+    if (!(library->traits & TRAIT_DRIVER) && !arena_exhausted())
         notice_policy(context, rules.mode);
-    const Requester *requester = requester_of(context->scratch, record);
-    if (rules.mode == MODE_OFF || !requester)
+    if (rules.mode == MODE_OFF && !arena_exhausted())
         return name;
-    Query query = query_new(context, name, requester, loaded_copies(record->space),
+    const Requester *requester = requester_of(context->scratch, record);
+    const List *loaded = mapped_copies(record->map, record->space);
+    if (!requester || arena_exhausted())
+        return NULL;
+    Query query = query_new(context, name, requester, loaded,
                             module.started ? ASKED_WHILE_RUNNING : ASKED_AT_START);
     query.thorough = notices_want_every_reason();
     if (!query.request.needed)
         module_next_epoch();
 
     Verdict verdict = resolve(context, &query);
-    if (arena_exhausted())
-        return name;
-    notice_verdict(context, &query, &verdict, rules.mode);
+    if (fault_noted() && !is_safe_after_fault(&verdict))
+        return NULL;
+    if (fault_noted())
+        notice_fault(library, "was chosen with part of the machine unseen");
     expect(&query, verdict_in_effect(&verdict, rules.mode));
-    return rules.mode == MODE_ENFORCE ? carry_out(context, &query, &verdict, &rules) : name;
+    name = rules.mode == MODE_ENFORCE ? carry_out(context, &query, &verdict, &rules) : name;
+    if (name)
+        notice_verdict(context, &query, &verdict, rules.mode);
+    return name;
 }
 
-const char *request_begin(const char *name, Record *requester)
+const char *request_begin(const char *name, const uintptr_t *requester)
 {
     candidate_answer = NULL;
     expected = (LoadedCopy){0};
     record_request(requester, name);
     const Library *library = catalog_parse(name).library;
-    if (!library || !requester || arena_exhausted())
+    if (!library)
         return name;
-    name = answer(name, library, requester);
-    module_release_scratch();
-    return name;
+    Record record = record_of(requester);
+    const char *given = answer(name, library, &record);
+    if (!given)
+        notice_fault(library, "was left to the loader, whatever the policy says");
+    return given ? given : name;
+}
+
+void requests_recover(bool all)
+{
+    expected = (LoadedCopy){.asked_by = expected.asked_by};
+    if (all)
+        answer_text = (Text){0};
 }
 
 const char *request_candidate(const char *path)

@@ -1,8 +1,10 @@
 #include "base/arena.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <string.h>
 
+#include "base/faults.h"
 #include "base/sys.h"
 
 /* Under AddressSanitizer each piece has a poisoned gap after it, so overruns are still caught. */
@@ -31,8 +33,6 @@ struct ArenaBlock {
     size_t size;
     bool mapped;
 };
-
-static bool exhausted;
 
 static void start_block(Arena *arena, struct ArenaBlock *block)
 {
@@ -70,7 +70,7 @@ void *arena_alloc(Arena *arena, size_t size)
     size_t padded = (size + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     bool fits = arena->next && padded <= (size_t)(arena->end - arena->next);
     if (size > SIZE_MAX / 4 || (!fits && !grow(arena, padded))) {
-        exhausted = true;
+        fault_note(-ENOMEM);
         return NULL;
     }
     void *piece = arena->next;
@@ -105,5 +105,5 @@ void arena_release(Arena *arena)
 
 bool arena_exhausted(void)
 {
-    return exhausted;
+    return fault_noted() == -ENOMEM;
 }

@@ -1,5 +1,6 @@
 core_sources += files(
     'arena.c',
+    'faults.c',
     'json.c',
     'list.c',
     'map.c',

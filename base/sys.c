@@ -1,10 +1,8 @@
 #include "base/sys.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
-#include <sys/mman.h>
 #include <time.h>
 
 long sys_call6(long number, long a, long b, long c, long d, long e, long f)
@@ -35,17 +33,6 @@ long sys_call6(long number, long a, long b, long c, long d, long e, long f)
 #else
 #error "cudaaudit supports x86-64 and aarch64"
 #endif
-}
-
-void *sys_map_memory(size_t size)
-{
-    long address = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    return address < 0 ? NULL : (void *)address;
-}
-
-int sys_open(const char *path, int flags)
-{
-    return (int)SYS(openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
 }
 
 static uint64_t signal_bit(int signal)
@@ -107,6 +94,12 @@ const char *sys_error_text(long error)
     case EMFILE:
     case ENFILE:
         return "too many open files";
+    case ESTALE:
+        return "stale file handle";
+    case EINTR:
+        return "interrupted again and again";
+    case ENOSYS:
+        return "a system call is not allowed";
     default:
         return "input or output failed";
     }

@@ -87,6 +87,7 @@ static const char *convert(Text *text, const char *at, va_list *arguments)
 
     if (*at == 's') {
         const char *string = va_arg(*arguments, const char *);
+        string = string ? string : "?";
         add_padded(text, string, strnlen(string, limit), padding);
     } else if (*at == 'd') {
         long value = wide ? va_arg(*arguments, long) : (long)va_arg(*arguments, int);

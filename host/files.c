@@ -6,13 +6,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/faults.h"
 #include "base/sys.h"
 
 /* On both processors the kernel's struct stat and dirent64 are laid out as glibc's are. */
 static int status_at(int fd, const char *path, int flags, FileStatus *status)
 {
     struct stat raw = {0};
-    int error = (int)SYS(newfstatat, fd, path, &raw, flags);
+    int error = (int)SYS_RETRIED(newfstatat, fd, path, &raw, flags);
     *status = (FileStatus){
         .device = raw.st_dev,
         .inode = raw.st_ino,
@@ -85,7 +86,7 @@ int file_read(const char *path, size_t limit, Text *content)
     char buffer[2048];
     long count;
     size_t total = 0;
-    while ((count = SYS(read, fd, buffer, sizeof buffer)) > 0 && total < limit) {
+    while ((count = SYS_RETRIED(read, fd, buffer, sizeof buffer)) > 0 && total < limit) {
         size_t kept = (size_t)count < limit - total ? (size_t)count : limit - total;
         text_add_bytes(content, buffer, kept);
         total += kept;
@@ -106,7 +107,7 @@ int file_map(const char *path, Mapping *mapping)
     /* The path may have been replaced since; reading past the real end would be SIGBUS. */
     long result = descriptor_status(fd, &status);
     if (result == 0 && status.size)
-        result = SYS(mmap, NULL, status.size, PROT_READ, MAP_PRIVATE, fd);
+        result = SYS_RETRIED(mmap, NULL, status.size, PROT_READ, MAP_PRIVATE, fd);
     SYS(close, fd);
     if (result > 0)
         *mapping = (Mapping){(const unsigned char *)result, status.size};

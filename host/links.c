@@ -4,8 +4,8 @@
 #include <linux/limits.h>
 #include <string.h>
 
+#include "base/faults.h"
 #include "base/path.h"
-#include "base/sys.h"
 #include "base/text.h"
 #include "host/files.h"
 
@@ -17,7 +17,7 @@ const char *path_current(Arena *arena)
 {
     char buffer[PATH_MAX];
     buffer[0] = '\0';
-    if (SYS(getcwd, buffer, sizeof buffer) <= 0 || buffer[0] != '/')
+    if (SYS_RETRIED(getcwd, buffer, sizeof buffer) <= 0 || buffer[0] != '/')
         return NULL;
     return string_copy(arena, buffer);
 }
@@ -30,7 +30,7 @@ const char *path_absolute(Arena *arena, const char *path)
 const char *path_link(Arena *arena, const char *path)
 {
     char buffer[PATH_MAX];
-    long length = SYS(readlinkat, AT_FDCWD, path, buffer, sizeof buffer);
+    long length = SYS_RETRIED(readlinkat, AT_FDCWD, path, buffer, sizeof buffer);
     return length > 0 ? string_slice(arena, buffer, (size_t)length) : NULL;
 }
 

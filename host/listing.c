@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/faults.h"
 #include "base/sys.h"
 
 static void read_names(const char *path, Listing *listing)
@@ -13,7 +14,7 @@ static void read_names(const char *path, Listing *listing)
         return;
     /* Small, because this may run on a thread's small stack. */
     _Alignas(struct dirent64) char buffer[4096];
-    for (long size; (size = SYS(getdents64, fd, buffer, sizeof buffer)) > 0;) {
+    for (long size; (size = SYS_RETRIED(getdents64, fd, buffer, sizeof buffer)) > 0;) {
         for (const char *entry = buffer; entry < buffer + size;) {
             const char *name = entry + offsetof(struct dirent64, d_name);
             if (*name != '.' || (name[1] && !equal(name, ".."))) {

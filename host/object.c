@@ -52,6 +52,36 @@ static const char *header_defect(const Mapping *file)
     return NULL;
 }
 
+/* A crash, or a full disk, can leave a file with its full length and zeros at its end. Linkers put
+ * the section headers there, and patchelf the tables that it has enlarged. */
+static const char ZEROED[] = "half written: part of it is zeros";
+
+static bool has_zeroed_sections(const Mapping *file)
+{
+    const Elf64_Ehdr *header = (const void *)file->bytes;
+    const Elf64_Shdr *sections =
+        file_array(file, header->e_shoff, header->e_shnum * sizeof *sections);
+    return sections && header->e_shnum > 1 && sections[header->e_shnum - 1].sh_type == SHT_NULL &&
+           !sections[header->e_shnum - 1].sh_offset;
+}
+
+static bool has_zeroed_tables(const Object *object)
+{
+    if (!object_entry(object, DT_STRTAB) || !object_entry(object, DT_SYMTAB))
+        return true;
+    for (size_t i = 0; i < object->dynamic_count; i++) {
+        const Elf64_Dyn *entry = &object->dynamic[i];
+        const char *name = entry->d_tag == DT_NEEDED || entry->d_tag == DT_SONAME
+                               ? object_string(object, entry->d_un.d_val)
+                               : NULL;
+        if (name && !*name && entry->d_un.d_val)
+            return true;
+    }
+    size_t room;
+    const Elf64_Verneed *needs = object_table(object, DT_VERNEED, 4, &room);
+    return needs && room >= sizeof *needs && !needs->vn_version;
+}
+
 const char *object_parse(Object *object, const void *bytes, size_t size)
 {
     *object = (Object){.file = {bytes, size}};
@@ -80,7 +110,7 @@ const char *object_parse(Object *object, const void *bytes, size_t size)
     if (!dynamic || (uintptr_t)dynamic % 8)
         return "its dynamic section is damaged";
     read_dynamic(object, dynamic, room / sizeof *dynamic);
-    return NULL;
+    return has_zeroed_tables(object) || has_zeroed_sections(file) ? ZEROED : NULL;
 }
 
 const char *object_open(Object *object, const char *path)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "audit/glibc/thread.h"
-#include "base/sys.h"
+#include "base/faults.h"
 #include "base/text.h"
 #include "host/object.h"
 #include "host/symbols.h"

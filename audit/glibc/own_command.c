@@ -5,6 +5,7 @@
 
 #include "audit/glibc/image.h"
 #include "base/arena.h"
+#include "base/faults.h"
 #include "base/sys.h"
 #include "host/files.h"
 #include "host/object.h"

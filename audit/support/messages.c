@@ -18,18 +18,29 @@ static bool is_error_stream(void)
 {
     FileStatus now;
     struct winsize size;
-    return descriptor_status(STDERR_FILENO, &now) == 0 &&
-           (same_file(&now, &module.error_stream) ||
-            SYS(ioctl, STDERR_FILENO, TIOCGWINSZ, &size) == 0);
+    return (descriptor_status(STDERR_FILENO, &now) == 0 && same_file(&now, &module.error_stream)) ||
+           SYS(ioctl, STDERR_FILENO, TIOCGWINSZ, &size) == 0;
+}
+
+static void write_whole(const char *message)
+{
+    if (ends_with(message, "\n") && is_error_stream())
+        sys_write_quietly(STDERR_FILENO, message, strlen(message));
 }
 
 static void write_message(const char *text)
 {
     Arena scratch = {0};
-    const char *message = format(&scratch, "cudaaudit: %s\n", text);
-    if (is_error_stream())
-        sys_write_quietly(STDERR_FILENO, message, strlen(message));
+    write_whole(format(&scratch, "cudaaudit: %s\n", text));
     arena_release(&scratch);
+}
+
+static void append(char *line, size_t size, const char *string)
+{
+    size_t length = strlen(line);
+    for (; *string && length + 1 < size; string++)
+        line[length++] = *string;
+    line[length] = '\0';
 }
 
 static LogLevel read_level(void)
@@ -76,8 +87,17 @@ void log_warning(const char *text)
         write_message(text);
 }
 
+void log_without_memory(const char *const *pieces, size_t count)
+{
+    char line[256] = "cudaaudit: ";
+    for (size_t i = 0; i < count; i++)
+        append(line, sizeof line - 1, pieces[i]);
+    append(line, sizeof line, "\n");
+    if (log_wants(LOG_WARN))
+        write_whole(line);
+}
+
 bool is_first_time(const char *cause)
 {
-    static Map causes;
-    return map_add_new(&module.memory, &causes, cause);
+    return !arena_exhausted() && map_add_new(&module.memory, &module.causes, cause);
 }

@@ -2,12 +2,13 @@
 
 #include <unistd.h>
 
-#include "base/map.h"
+#include "base/faults.h"
 
 Module module;
 
 static Context *context;
-static Map kept_strings;
+static Arena context_memory;
+static bool working;
 
 void module_init(char **argv, char **envp)
 {
@@ -18,20 +19,44 @@ void module_init(char **argv, char **envp)
     descriptor_status(STDERR_FILENO, &module.error_stream);
 }
 
-Context *module_context(void)
+bool module_enter(void)
 {
-    static Context storage;
-    if (!context) {
-        context = &storage;
-        context_init(context, &module.memory, &module.process, NULL);
+    bool was_left = !working;
+    if (!was_left) {
+        /* What the old arenas hold stays valid, and is let go. */
+        module.memory = module.yaml_heap = context_memory = (Arena){0};
+        module.yaml_pieces = 0;
+        module.kept_strings = module.causes = (Map){0};
+        context = NULL;
     }
-    return context;
+    __atomic_store_n(&working, true, __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    faults_clear();
+    return was_left;
 }
 
-void module_release_scratch(void)
+void module_leave(void)
 {
     if (context)
         context_release_scratch(context);
+    if (context && fault_noted()) {
+        arena_release(context->scratch);
+        arena_reset(&context_memory);
+        context = NULL;
+    }
+    __atomic_store_n(&working, false, __ATOMIC_RELEASE);
+}
+
+Context *module_context(void)
+{
+    static Context storage;
+    static char first_block[64 * 1024];
+    if (context)
+        return context;
+    arena_seed(&context_memory, first_block, sizeof first_block);
+    context = &storage;
+    context_init(context, &context_memory, &module.process, NULL);
+    return context;
 }
 
 void module_next_epoch(void)
@@ -42,7 +67,6 @@ void module_next_epoch(void)
 
 const char *module_keep(const char *string)
 {
-    map_add_new(&module.memory, &kept_strings, string);
-    const char *kept = map_get(&kept_strings, string);
-    return kept ? kept : "";
+    map_add_new(&module.memory, &module.kept_strings, string);
+    return map_get(&module.kept_strings, string);
 }

@@ -8,6 +8,7 @@
 #include "audit/support/messages.h"
 #include "audit/support/module.h"
 #include "base/arena.h"
+#include "base/faults.h"
 #include "base/json.h"
 #include "base/sys.h"
 #include "host/process.h"

@@ -3,14 +3,11 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "audit/support/module.h"
 #include "base/arena.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
-
-/* libyaml frees all that it took by the end of each parse, and the arena goes with the last. */
-static Arena heap;
-static size_t pieces;
 
 typedef struct {
     _Alignas(16) size_t size;
@@ -18,18 +15,20 @@ typedef struct {
 
 void *malloc(size_t size)
 {
-    Header *header = size < SIZE_MAX / 2 ? arena_alloc(&heap, sizeof *header + size) : NULL;
+    Header *header =
+        size < SIZE_MAX / 2 ? arena_alloc(&module.yaml_heap, sizeof *header + size) : NULL;
     if (!header)
         return NULL;
     header->size = size;
-    pieces++;
+    module.yaml_pieces++;
     return header + 1;
 }
 
+/* libyaml frees all that it took by the end of each parse, and the arena goes with the last. */
 void free(void *piece)
 {
-    if (piece && --pieces == 0)
-        arena_release(&heap);
+    if (piece && --module.yaml_pieces == 0)
+        arena_release(&module.yaml_heap);
 }
 
 void *realloc(void *piece, size_t size)

@@ -2,10 +2,14 @@
  * probe, or part of a dlopen that fails and is rolled back. */
 #pragma once
 
-#include "audit/records.h"
+#include <link.h>
+#include <stdbool.h>
 
-void arrival(Record *record);
-void departure(Record *record);
+void arrival(const struct link_map *map, Lmid_t space);
 
-/* The objects of one dlopen, or of the start-up, are all mapped. */
+/* These two may be called without the loader's lock. A thread that is loading has it. */
+void departure(void);
+bool this_thread_is_loading(void);
+
+/* The objects of this thread's dlopen, or of the start-up, are all mapped. */
 void arrivals_complete(void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/search.h"
+#include "policy/catalog/libraries.h"
 #include "policy/config/policy.h"
 #include "policy/copies/context.h"
 #include "policy/copies/query.h"
@@ -17,3 +18,6 @@ void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCop
 void notice_split(Context *context, const LoadedCopy *first, const LoadedCopy *second);
 void notice_missing_symbol(Context *context, const Requester *requester, const char *needed,
                            const char *symbol, const LoadedCopy *loaded);
+
+/* A fault has been noted while a request for the library was judged. Needs no memory. */
+void notice_fault(const Library *library, const char *outcome);

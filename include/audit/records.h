@@ -1,56 +1,55 @@
-/* The record of what is loaded: every object, and among them the catalog's copies. */
+/* The record of every object that the loader has shown us, and of who asked for it. */
 #pragma once
 
 #include <link.h>
 
 #include "base/arena.h"
-#include "base/list.h"
 #include "host/object.h"
 #include "host/search.h"
-#include "policy/decide/copy.h"
 
 typedef struct Record {
-    struct link_map *map;
+    const struct link_map *map;
+    const Elf64_Dyn *dynamic; /* the map's, to know it again once it may have been freed */
     Lmid_t space;
-    const char *path;          /* set only where l_name is not an absolute path */
-    struct MappedCopy *mapped; /* if it is one of the catalog's */
+    const char *path; /* set only where l_name is not an absolute path */
     /* Records are reused, so a link to one holds only while its serial number is the same. */
     unsigned serial;
     unsigned asker_serial;
     uint32_t asked_name; /* its hash */
-    struct Record *asker;
+    bool closed;
+    const struct Record *asker;
+    struct Record *next; /* among the closed or the spare ones */
 } Record;
 
-typedef struct MappedCopy {
-    const LoadedCopy *loaded;
-    Object image;
-    bool pinned;
-    struct MappedCopy *next_spare;
-} MappedCopy;
-
 /* Notes a request, so that the object that it brings in can be linked to its requester. */
-void record_request(Record *requester, const char *name);
+void record_request(const uintptr_t *requester, const char *name);
 
-/* Stores the new record in the cookie. NULL for an object that is not the program's, or for want of
- * memory. */
-Record *record_open(struct link_map *map, Lmid_t space, uintptr_t *cookie);
+/* Stores a new record in the cookie, if there is memory for one. */
+void record_open(const struct link_map *map, Lmid_t space, uintptr_t *cookie);
 
-/* NULL for an object that we were never shown. */
-Record *record_of(const uintptr_t *cookie);
-void record_close(uintptr_t *cookie);
+const struct link_map *map_of(const uintptr_t *cookie);
 
-/* Enters the object among the loaded copies. NULL for want of memory. */
-const LoadedCopy *record_copy(Record *record, LoadedCopy copy);
+/* For an object that has no record, as much as its link map tells. */
+Record record_of(const uintptr_t *cookie);
 
-/* The catalog's copies in a namespace, oldest first. */
-const List *loaded_copies(Lmid_t space);
-bool any_copy_is_loaded(void);
+/* The only function here that may be called without the loader's lock, as it is at exit. The object
+ * may well stay mapped and go on asking for libraries, so its record lasts until it is seen to have
+ * gone. */
+void record_close(const uintptr_t *cookie);
+
+/* After a fork in the middle of a hook. */
+void records_recover(void);
+
+/* Whether an object is still in the namespace of a live one. Does not look into the first map. */
+bool is_still_mapped(const struct link_map *map, const Elf64_Dyn *dynamic,
+                     const struct link_map *live);
+const struct link_map *first_in_namespace(const struct link_map *map);
 
 /* NULL for want of memory. */
 const Requester *requester_of(Arena *arena, const Record *record);
 const char *path_of_map(Arena *arena, const struct link_map *map);
 
-/* The main program, which heads the first namespace. */
-const Record *program_record(void);
+/* The main program, which heads the first namespace; NULL until it has been reported. */
+const struct link_map *program_map(void);
 
 void object_of_map(Object *object, const struct link_map *map);

@@ -24,6 +24,6 @@ void *arena_alloc(Arena *arena, size_t size);
 void arena_reset(Arena *arena);
 void arena_release(Arena *arena);
 
-/* Whether any allocation has ever failed. Text, List and Map carry on short when one does, so ask
- * this before acting on what they hold. */
+/* Whether memory has run out since faults were last cleared. Text, List and Map carry on short when
+ * one does, so ask this before acting on what they hold. */
 bool arena_exhausted(void);

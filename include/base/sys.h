@@ -8,15 +8,9 @@
 long sys_call6(long number, long a, long b, long c, long d, long e, long f);
 
 /* SYS(openat, AT_FDCWD, path, flags): any call by name, with up to six arguments. */
-#define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYS_PADDED(name, a, b, c, d, e, f, ...) \
-    sys_call6(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-
-/* Zeroed private memory, or NULL. */
-void *sys_map_memory(size_t size);
-
-/* Opens so as never to block, gain a terminal or leak into a child. */
-int sys_open(const char *path, int flags);
+#define SYS(...) SYS_WITH(sys_call6, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_WITH(call, name, a, b, c, d, e, f, ...) \
+    call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* One write that raises no SIGPIPE or SIGXFSZ in the process. */
 long sys_write_quietly(int fd, const void *bytes, size_t size);

@@ -23,7 +23,7 @@ void text_add(Text *text, const char *string);
 void text_add_bytes(Text *text, const void *bytes, size_t size);
 
 /* Understands %s, %.*s, %c, %%, and %d, %u and %x with l or z. A width is a number or *, after an
- * optional - or 0. */
+ * optional - or 0. A NULL string, such as an unknown version, is "?". */
 void text_format(Text *text, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void text_vformat(Text *text, const char *pattern, va_list arguments) PRINTF_LIKE(2, 0);
 const char *format(Arena *arena, const char *pattern, ...) PRINTF_LIKE(2, 3);

@@ -22,8 +22,13 @@
 
 static const char TAKE_OUT_OF_PRELOAD[] = "take the first out of LD_PRELOAD";
 
+static const char RESTART[] =
+    "restart the program, which has loaded a file that has since been replaced";
+
 static const char *how_it_came(Context *context, const LoadedCopy *loaded)
 {
+    if (copy_is_replaced(context, &loaded->copy))
+        return "replaced on disk since it was loaded";
     if (loaded->copy.via == VIA_PRELOAD)
         return "from LD_PRELOAD";
     if (!loaded->asked_by)
@@ -121,6 +126,8 @@ Advice advise_unmet(Context *context, const char *who, const Query *query, const
 static Remedy load_instead(Context *context, const LoadedCopy *loaded, const Candidate *better)
 {
     Arena *scratch = context->scratch;
+    if (copy_is_replaced(context, &loaded->copy))
+        return remedy_in_words(scratch, RESTART);
     if (loaded->copy.via == VIA_PRELOAD)
         return remedy_in_words(scratch, TAKE_OUT_OF_PRELOAD);
     if (better->on_run_path && better->copy.origin != ORIGIN_ENV)
@@ -159,6 +166,7 @@ Advice advise_symbol(Context *context, const Requester *requester, const char *n
 static Advice compare(Context *context, const char *headline, const LoadedCopy *first,
                       const LoadedCopy *second, const char *words)
 {
+    words = copy_is_replaced(context, &first->copy) ? RESTART : words;
     Advice advice = {.headline = headline, .remedy = remedy_in_words(context->scratch, words)};
     add_loaded(context, &advice, "first", first);
     add_loaded(context, &advice, "second", second);

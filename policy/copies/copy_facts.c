@@ -51,14 +51,17 @@ const Object *copy_object(Context *context, const Copy *copy)
     return copy->file->image ? copy->file->image : file_cache_open(&context->files, copy->file);
 }
 
+bool copy_is_replaced(Context *context, const Copy *copy)
+{
+    const CopyFile *now = file_cache_find(&context->files, copy->path);
+    return !now || !same_file(&now->status, &copy->file->status);
+}
+
 const char *copy_defect(Context *context, const Copy *copy)
 {
     /* The loader is led to a loaded copy by its path, and would load whatever is there now. */
-    FileStatus status;
     if (copy->file->image)
-        return file_status(copy->path, &status) == 0 && same_file(&status, &copy->file->status)
-                   ? NULL
-                   : "deleted or replaced since it was loaded";
+        return copy_is_replaced(context, copy) ? "deleted or replaced since it was loaded" : NULL;
 
     const CopyFile *file = copy_examined(context, copy);
     if (file->defect)

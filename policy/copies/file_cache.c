@@ -3,13 +3,10 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-static CopyFile *look_at(FileCache *cache, const char *path)
+CopyFile *file_cache_remember(FileCache *cache, const char *path, const FileStatus *status)
 {
-    FileStatus status;
-    if (file_status(path, &status) != 0)
-        return NULL;
     CopyFile *file = map_get(&cache->by_path, path);
-    if (file && same_content(&file->status, &status) && file->status.mode == status.mode)
+    if (file && same_content(&file->status, status) && file->status.mode == status->mode)
         return file;
 
     /* A loaded copy may still refer to the facts about the file that used to be here. */
@@ -17,7 +14,7 @@ static CopyFile *look_at(FileCache *cache, const char *path)
     const char *kept = file ? file->path : string_copy(memory, path);
     if (!(file = ARENA_NEW(memory, CopyFile)))
         return NULL;
-    *file = (CopyFile){.path = kept, .status = status};
+    *file = (CopyFile){.path = kept, .status = *status};
     map_put(memory, &cache->by_path, kept, file);
     return file;
 }
@@ -28,7 +25,9 @@ CopyFile *file_cache_find(FileCache *cache, const char *path)
     void *known = map_get(&cache->looked_at, path);
     if (known)
         return known == &nothing ? NULL : known;
-    CopyFile *file = look_at(cache, path);
+    FileStatus status;
+    CopyFile *file =
+        file_status(path, &status) == 0 ? file_cache_remember(cache, path, &status) : NULL;
     Arena *scratch = &cache->machine->scratch;
     map_put(scratch, &cache->looked_at, string_copy(scratch, path), file ? (void *)file : &nothing);
     return file;
@@ -38,12 +37,15 @@ const Object *file_cache_open(FileCache *cache, CopyFile *file)
 {
     if (file->is_open)
         return &file->object;
-    file->is_open = true;
+    size_t count = cache->open_files.count;
     list_add(&cache->machine->scratch, &cache->open_files, file);
+    if (cache->open_files.count == count)
+        return &file->object;
+    file->is_open = true;
     file->defect = object_open(&file->object, file->path);
     file->loader_skips =
         equal(file->defect, DEFECT_FOREIGN) || equal(file->defect, DEFECT_UNREADABLE);
-    /* Lack of memory or descriptors passes, so only a sound file is not looked at again. */
+    /* A file that is still being written may yet become sound. */
     file->examined = !file->defect;
 
     const char *soname = object_entry_string(&file->object, DT_SONAME);

@@ -6,6 +6,12 @@
 #include "host/packages.h"
 #include "policy/catalog/known_packages.h"
 
+/* pip renames a directory to start with this while it uninstalls, and leaves it so if it is killed.
+ */
+enum {
+    PIP_LEFTOVER = '~'
+};
+
 static void add(Machine *machine, List *directories, const char *root, const char *directory)
 {
     if (*directory)
@@ -51,7 +57,7 @@ void layout_of_site(Machine *machine, const Library *library, const char *site, 
             add(machine, directories, site, library->directory);
             if (!(library->traits & TRAIT_TOOLKIT))
                 add_per_major(machine, home, directories);
-        } else if (*name != '_' && !is_known_home(name)) {
+        } else if (*name != '_' && *name != PIP_LEFTOVER && !is_known_home(name)) {
             list_add(&machine->scratch, &unknown, home);
         }
     }

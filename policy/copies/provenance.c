@@ -116,6 +116,9 @@ static Version version_from_name(Context *context, const Copy *copy)
 Version copy_version(Context *context, const Copy *copy, bool exact)
 {
     CopyFile *file = copy->file;
+    /* The name, the content and the package at its path would all be those of the new file. */
+    if (file->version_effort < 2 && copy_is_replaced(context, copy))
+        return file->version;
     if (file->version_effort == 0) {
         file->version = version_from_name(context, copy);
         if (!file->version.count)

@@ -18,5 +18,8 @@ void log_line(LogLevel level, const char *pattern, ...) PRINTF_LIKE(2, 3);
 /* A warning of any number of lines, already printable. */
 void log_warning(const char *text);
 
+/* A short warning of one line, from pieces that are already printable. Allocates nothing. */
+void log_without_memory(const char *const *pieces, size_t count);
+
 /* True only the first time that it is given a cause. */
 bool is_first_time(const char *cause);

@@ -26,6 +26,9 @@ Version abi_of_file(Context *context, CopyFile *file, LibraryName name);
 /* Its ELF object, until the scratch arena is released. Empty if it has a defect. */
 const Object *copy_object(Context *context, const Copy *copy);
 
+/* Whether its path has come to lead to another file, or to none, as after an upgrade. */
+bool copy_is_replaced(Context *context, const Copy *copy);
+
 /* Why it cannot be loaded, or NULL. */
 const char *copy_defect(Context *context, const Copy *copy);
 

@@ -40,6 +40,9 @@ typedef struct {
 /* NULL if there is nothing at the path. */
 CopyFile *file_cache_find(FileCache *cache, const char *path);
 
+/* The file as it was when it was loaded, whatever is at its path now. NULL for want of memory. */
+CopyFile *file_cache_remember(FileCache *cache, const char *path, const FileStatus *status);
+
 /* Its ELF object, until the files are closed. Empty if it has a defect. */
 const Object *file_cache_open(FileCache *cache, CopyFile *file);
 
