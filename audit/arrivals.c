@@ -10,6 +10,9 @@
 #include "base/arena.h"
 #include "base/faults.h"
 #include "base/list.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
 #include "host/links.h"
 #include "host/object.h"
 #include "host/search.h"
@@ -30,6 +33,20 @@
 static const void *loading_thread;
 static const struct link_map *first_new;
 static Lmid_t loading_space;
+
+/* The paths of the copies that were loaded when the module attached. */
+static List loaded_before;
+
+/* For a warning that is about to blame this copy. */
+static void recall_its_coming(Context *context, const LoadedCopy *loaded)
+{
+    module.postscript = NULL;
+    if (list_has_string(&loaded_before, loaded->copy.path))
+        module.postscript = format(context->scratch,
+                                   "%s was loaded before the module attached, and has to stay. "
+                                   "First restart Python, and attach before other imports",
+                                   printable(context->scratch, path_base(loaded->copy.path)));
+}
 
 static bool is_defined_elsewhere(const struct link_map *map, const char *symbol)
 {
@@ -52,6 +69,7 @@ static void check_entry(Context *context, const struct link_map *map, const Requ
     List missing = imports_missing(scratch, &imports, copy_object(context, &loaded->copy));
     FOR_EACH (const Import, import, &missing) {
         if (!is_defined_elsewhere(map, import->name)) {
+            recall_its_coming(context, loaded);
             notice_missing_symbol(context, requester, entry, import->name, loaded);
             return;
         }
@@ -84,10 +102,12 @@ static void check_symbols(const struct link_map *map, Lmid_t space, const Loaded
 static void compare_with_loaded(Context *context, const LoadedCopy *new, const List *all)
 {
     const LoadedCopy *other = new->picked ? NULL : duplicated_by(all, &new->copy);
-    if (other)
-        notice_duplicate(context, other, new);
-    else if ((other = loaded_of_other_release(context, all, &new->copy)))
-        notice_split(context, other, new);
+    bool is_duplicate = other != NULL;
+    other = other ? other : loaded_of_other_release(context, all, &new->copy);
+    if (!other)
+        return;
+    recall_its_coming(context, other);
+    (is_duplicate ? notice_duplicate : notice_split)(context, other, new);
 }
 
 static void copy_arrives(const struct link_map *map, Lmid_t space, LibraryName name,
@@ -101,6 +121,8 @@ static void copy_arrives(const struct link_map *map, Lmid_t space, LibraryName n
     const LoadedCopy *loaded = mapped_copies_add(map, space, name, expected);
     if (!loaded)
         return;
+    if (module.replaying)
+        list_add(&module.memory, &loaded_before, loaded->copy.path);
     notice_load(context, loaded, space);
     compare_with_loaded(context, loaded, mapped_copies(map, space));
     for (const struct link_map *user = first_new; user && user != map; user = user->l_next)

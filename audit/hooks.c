@@ -1,17 +1,20 @@
-/* The entry points that ld.so calls. */
+#include "audit/hooks.h"
+
 #include "audit/arrivals.h"
 #include "audit/glibc/cures.h"
+#include "audit/glibc/experiment.h"
 #include "audit/mapped_copies.h"
 #include "audit/pin.h"
 #include "audit/records.h"
 #include "audit/requests.h"
+#include "audit/support/inbox.h"
 #include "audit/support/module.h"
 #include "base/faults.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* False in a secure process, and in a second instance of the module. */
-static bool active;
+static char **first_variables;
+static unsigned offered_version;
 
 static void begin_work(void)
 {
@@ -33,17 +36,21 @@ static void end_work(void)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
+/* It also runs in an instance that is preloaded, or loaded by dlopen in order to attach. */
 __attribute__((constructor)) static void start(int argc, char **argv, char **envp)
 {
     (void)argc;
     cures_construct(argv, envp);
-    module_init(argv, envp);
+    module.arguments = argv;
+    first_variables = envp;
 }
 
 /* Any answer but the lesser of the offer and 2 crashes some loader, or is rejected by it. */
 EXPORTED unsigned la_version(unsigned offered)
 {
-    active = cures_admit(&module.memory, &module.process, offered);
+    offered_version = offered;
+    module_init(first_variables);
+    module.active = cures_admit(&module.memory, &module.process, offered);
     return offered < 2 ? offered : 2;
 }
 
@@ -51,7 +58,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage)
 {
     /* Until the program is reported, searches are for later auditors, and glibc 2.31 passes a wild
      * pointer as their cookie. */
-    if (!active || !program_map())
+    if (!module.active || !program_map())
         return (char *)name;
     if (stage != LA_SER_ORIG)
         return (char *)request_candidate(name);
@@ -64,9 +71,16 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage)
 /* Returns no LA_FLG_BINDTO or LA_FLG_BINDFROM, so calls between libraries cost nothing more. */
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
 {
-    if (!active)
+    if (!module.active)
         return 0;
+    if (!program_map() && experiment_is_asked_for(&module.process)) {
+        Auditor hooks = module_hooks();
+        experiment_begin(&module.memory, &hooks, offered_version, map, cookie);
+        return 0;
+    }
     cures_opened(map, space);
+    if (module.started && !module.replaying)
+        inbox_offer(map);
     /* Auditors listed after this one are loaded in our sight, before the program. */
     if (!program_map() && space != LM_ID_BASE)
         return 0;
@@ -81,7 +95,7 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
  * is in another hook. So this only leaves notes. */
 EXPORTED unsigned la_objclose(uintptr_t *cookie)
 {
-    if (!active || !program_map())
+    if (!module.active || !program_map())
         return 0;
     departure();
     pin_cancel(map_of(cookie));
@@ -103,3 +117,9 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity)
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+Auditor module_hooks(void)
+{
+    return (Auditor){
+        .activity = la_activity, .search = la_objsearch, .open = la_objopen, .close = la_objclose};
+}

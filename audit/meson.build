@@ -1,13 +1,15 @@
 subdir('glibc')
-subdir('harm')
+subdir('python')
 subdir('support')
 
 audit_sources += files(
     'arrivals.c',
+    'attaching.c',
     'hooks.c',
     'mapped_copies.c',
     'notices.c',
     'pin.c',
+    'python_entry.c',
     'records.c',
     'requests.c',
 )
@@ -22,6 +24,8 @@ module_arguments = {
         '-nostdlib',
         '-Wl,--gc-sections',
         '-Wl,-z,now',
+        # Loaded by dlopen, it must still mean its own hooks and not another object's.
+        '-Wl,-Bsymbolic',
         # After stepping aside, the constructor restores the environment before others read it.
         '-Wl,-z,initfirst',
         '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

@@ -6,14 +6,13 @@
 #include <dlfcn.h>
 
 #include "audit/records.h"
+#include "audit/support/c_library.h"
 #include "audit/support/messages.h"
+#include "audit/support/module.h"
 #include "base/arena.h"
-#include "base/text.h"
 #include "host/object.h"
-#include "host/symbols.h"
 
 typedef void Initializer(int argc, char **argv, char **envp);
-typedef void *Opener(Lmid_t space, const char *file, int flags);
 
 /* A constructor is not told whose it is, so each library that waits for its own has a function to
  * itself. A slot is free again once that has run. */
@@ -29,22 +28,11 @@ static struct {
     Initializer *original;
 } slots[32];
 
-/* The C library's own, and not one that a sanitizer or a profiler interposes. */
-static Opener *find_dlmopen(void)
+static void pin(const struct link_map *map, Lmid_t space)
 {
-    for (const struct link_map *map = program_map(); map; map = map->l_next) {
-        Object object;
-        object_of_map(&object, map);
-        const char *soname = object_entry_string(&object, DT_SONAME);
-        if (!equal(soname, "libc.so.6") && !equal(soname, "libdl.so.2"))
-            continue;
-        Symbols symbols;
-        symbols_read(&symbols, &object);
-        const Elf64_Sym *symbol = symbols_find(&symbols, "dlmopen");
-        if (symbol)
-            return (Opener *)(map->l_addr + symbol->st_value);
-    }
-    return NULL;
+    __typeof__(dlmopen) *reopen = C_FUNCTION(program_map(), dlmopen);
+    if (reopen)
+        reopen(space, map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 static __attribute__((noinline)) void initialize(int argc, char **argv, char **envp, size_t slot)
@@ -54,9 +42,7 @@ static __attribute__((noinline)) void initialize(int argc, char **argv, char **e
     Initializer *original = slots[slot].original;
     slots[slot].map = NULL;
 
-    Opener *reopen = find_dlmopen();
-    if (reopen)
-        reopen(space, map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    pin(map, space);
     original(argc, argv, envp);
 }
 
@@ -81,6 +67,11 @@ static Initializer *initializer_for(size_t slot)
 
 void pin_arrange(const struct link_map *map, Lmid_t space)
 {
+    /* Its constructors have run, and a replay is no hook of the loader's. */
+    if (module.replaying) {
+        pin(map, space);
+        return;
+    }
     Object image;
     object_of_map(&image, map);
     uintptr_t base = map->l_addr;

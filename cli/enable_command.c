@@ -5,44 +5,72 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/common/activation.h"
 #include "cli/common/arguments.h"
 #include "cli/common/audit_variable.h"
+#include "cli/common/enabling.h"
 #include "cli/common/output.h"
 #include "cli/common/settings.h"
 #include "cli/common/target.h"
 #include "policy/advice/labels.h"
+#include "policy/copies/context.h"
 
-static int set_hooks(const Arguments *arguments, bool on)
+static bool open_environment(Target *target, const Arguments *arguments, bool on)
+{
+    if (!target_open(target, arguments, path_operand(arguments, 0)))
+        return false;
+    if (target->context.environment.prefix && !target->file && !target->directory)
+        return true;
+    complain("%s is neither a venv nor a conda environment", target->path);
+    if (on)
+        fputs("  hint: eval \"$(cudaaudit env)\"\n", stderr);
+    return false;
+}
+
+static const char *name_of(Target *target)
+{
+    Context *context = &target->context;
+    return printable(target->arena, path_for_reader(context, context->environment.prefix));
+}
+
+static int enable(const Arguments *arguments)
+{
+    Target target;
+    Switching done;
+    if (!open_environment(&target, arguments, true) || !module_switch(&target, true, &done))
+        return EXIT_USAGE;
+    Enablement state = enablement_of(&target, false);
+    const char *obstacle = done.obstacle ? done.obstacle : state.python.obstacle;
+    if (obstacle) {
+        complain("Python will not attach the module as it starts: %s", obstacle);
+        fputs("  hint: activate the environment, or use: cudaaudit run -- COMMAND\n", stderr);
+    }
+    const char *shortcoming = loader_shortcoming(arguments->arena);
+    if (shortcoming)
+        complain("%s%s", done.in_python ? "for programs other than Python: " : "", shortcoming);
+
+    if (!done.changed)
+        printf("Already enabled in %s\n", name_of(&target));
+    else if (done.in_python)
+        printf("Enabled in %s: for its Python from now on, and for other programs from its next "
+               "activation\n",
+               name_of(&target));
+    else
+        printf("Enabled in %s, from its next activation\n", name_of(&target));
+    return EXIT_SUCCESS;
+}
+
+static int disable(const Arguments *arguments)
 {
     Arena *arena = arguments->arena;
     Target target;
-    if (!target_open(&target, arguments, path_operand(arguments, 0)))
+    Switching done;
+    if (!open_environment(&target, arguments, false) || !module_switch(&target, false, &done))
         return EXIT_USAGE;
-    const char *prefix = target.context.environment.prefix;
-    if (!prefix || target.file || target.directory) {
-        complain("%s is neither a venv nor a conda environment", target.path);
-        if (on)
-            fputs("  hint: eval \"$(cudaaudit env)\"\n", stderr);
-        return EXIT_USAGE;
-    }
-    const char *module = on ? find_module(arena) : NULL;
-    int changed = on && !module ? -1 : activation_set(arena, prefix, module);
-    if (changed < 0)
-        return EXIT_USAGE;
-    const char *shortcoming = on ? loader_shortcoming(arena) : NULL;
-    if (shortcoming)
-        complain("%s", shortcoming);
-
-    const char *name = printable(arena, path_for_reader(&target.context, prefix));
-    if (!changed)
-        printf("Already %s in %s\n", on ? "enabled" : "disabled", name);
-    else
-        printf("%s in %s, from its next activation\n", on ? "Enabled" : "Disabled", name);
+    printf("%s in %s\n", done.changed ? "Disabled" : "Already disabled", name_of(&target));
     /* The hook that would have put it back on deactivation has just gone. */
     const char *now = getenv("LD_AUDIT");
     const char *others = audit_variable_with(arena, now, NULL);
-    if (!on && changed && now && !equal(now, others))
+    if (done.changed && now && !equal(now, others))
         printf("To turn it off in this shell: %s\n",
                *others ? format(arena, "export LD_AUDIT=%s",
                                 printable(arena, shell_word(arena, others)))
@@ -50,27 +78,19 @@ static int set_hooks(const Arguments *arguments, bool on)
     return EXIT_SUCCESS;
 }
 
-static int enable(const Arguments *arguments)
-{
-    return set_hooks(arguments, true);
-}
-
-static int disable(const Arguments *arguments)
-{
-    return set_hooks(arguments, false);
-}
-
 const Command enable_command = {
     .name = "enable",
     .operands = "[PATH]",
-    .summary = "Turn the module on whenever an environment is activated",
-    .help = "PATH is a venv or a conda environment; by default the active one. Hooks bash, zsh and "
-            "fish.\n"
-            "Deactivating puts LD_AUDIT back as it was.\n"
-            "\n"
-            "Examples:\n"
-            "  cudaaudit enable .venv && . .venv/bin/activate\n"
-            "  cudaaudit enable \"$CONDA_PREFIX\"\n",
+    .summary = "Turn the module on for an environment",
+    .help =
+        "PATH is a venv or a conda environment; by default the active one. Its Python is then "
+        "under\n"
+        "the module however it is started. Other programs are once it is activated in bash, zsh\n"
+        "or fish; deactivating puts LD_AUDIT back as it was.\n"
+        "\n"
+        "Examples:\n"
+        "  cudaaudit enable .venv && uv run train.py\n"
+        "  cudaaudit enable \"$CONDA_PREFIX\"\n",
     .most_operands = 1,
     .run = enable,
 };

@@ -14,4 +14,5 @@ cli_sources += files(
     'ps_command.c',
     'report_command.c',
     'run_command.c',
+    'status_command.c',
 )

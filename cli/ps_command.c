@@ -42,6 +42,7 @@ typedef struct {
     int pid;
     const char *command;
     bool audited;
+    char attachment; /* see add_mapping; 0 if no Python has tried to attach the module */
     List libraries;
 } Running;
 
@@ -79,6 +80,9 @@ static void add_mapping(Arena *arena, Running *running, Map *seen, char *line)
     int start = 0;
     line[strcspn(line, "\n")] = '\0';
     sscanf(line, "%*s %4s %*s %n%*s %*s %n", permissions, &identity, &start);
+    /* The module maps a page of its file shared, which can be read while it is attached. */
+    if (start && permissions[3] == 's' && strstr(line + start, "cudaaudit.so"))
+        running->attachment = permissions[0];
     if (!start || permissions[2] != 'x' || !map_add_new(arena, seen, line + identity))
         return;
     char *path = line + start;
@@ -116,7 +120,9 @@ static int read_process(Context *context, Arena *arena, Running *running)
     file_read(format(arena, "/proc/%d/comm", running->pid), 64, &command);
     text_cut(&command, command.length - (command.length > 0));
     running->command = text_string(&command);
-    running->audited = running->audited && !has_stepped_aside(arena, running->pid);
+    running->audited = running->attachment
+                           ? running->attachment == 'r'
+                           : running->audited && !has_stepped_aside(arena, running->pid);
     FOR_EACH (Mapped, mapped, &running->libraries)
         mapped->version = version_of(context, arena, running->pid, mapped);
     context_release_scratch(context);

@@ -1,4 +1,5 @@
 core_sources += files(
+    'calibration.c',
     'environment.c',
     'files.c',
     'links.c',

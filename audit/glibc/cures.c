@@ -48,14 +48,13 @@ void cures_construct(char **argv, char **envp)
     granted = restart_conceal(&start);
 }
 
-bool cures_are_wanted(const Process *process)
+bool cures_are_off(const Process *process)
 {
     const char *word = process_variable(process, "CUDAAUDIT_CURES");
-    if (word && equal_ignoring_case(word, "off"))
-        return false;
-    if (word && !equal_ignoring_case(word, "on"))
+    bool off = word && equal_ignoring_case(word, "off");
+    if (word && !off && !equal_ignoring_case(word, "on"))
         log_line(LOG_WARN, "CUDAAUDIT_CURES=%s is ignored; expected on or off", word);
-    return true;
+    return off;
 }
 
 bool cures_admit(Arena *arena, const Process *process, unsigned offered_version)
@@ -68,7 +67,7 @@ bool cures_admit(Arena *arena, const Process *process, unsigned offered_version)
     start.process = process;
     old_loader = offered_version < SOUND_VERSION;
     starting = true;
-    wanted = cures_are_wanted(process);
+    wanted = !cures_are_off(process);
     first_dtv = wanted ? dtv_address() : NULL;
     return true;
 }

@@ -1,9 +1,13 @@
 audit_sources += files(
     'aside.c',
+    'auditors.c',
     'cure_notices.c',
     'cures.c',
     'dtv.c',
+    'experiment.c',
+    'graft.c',
     'image.c',
+    'late_start.c',
     'own_command.c',
     'relax.c',
     'restart.c',

@@ -1,4 +1,6 @@
 audit_sources += files(
+    'c_library.c',
+    'inbox.c',
     'messages.c',
     'module.c',
     'nolibc.c',

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "audit/support/inbox.h"
 #include "audit/support/module.h"
 #include "base/arena.h"
 #include "base/map.h"
@@ -22,16 +23,23 @@ static bool is_error_stream(void)
            SYS(ioctl, STDERR_FILENO, TIOCGWINSZ, &size) == 0;
 }
 
-static void write_whole(const char *message)
+/* `say_again` is for advice. Once it is true, the advice has been shown, and is only for a note. */
+static void write_whole(const char *message, bool *say_again)
 {
-    if (ends_with(message, "\n") && is_error_stream())
+    if (!ends_with(message, "\n"))
+        return;
+    bool shown = say_again && __atomic_load_n(say_again, __ATOMIC_RELAXED);
+    if (!shown && !inbox_is_preferred() && is_error_stream()) {
         sys_write_quietly(STDERR_FILENO, message, strlen(message));
+        shown = true;
+    }
+    inbox_post(message, shown, say_again);
 }
 
-static void write_message(const char *text)
+static void write_message(const char *text, bool *say_again)
 {
     Arena scratch = {0};
-    write_whole(format(&scratch, "cudaaudit: %s\n", text));
+    write_whole(format(&scratch, "cudaaudit: %s\n", text), say_again);
     arena_release(&scratch);
 }
 
@@ -53,7 +61,8 @@ static LogLevel read_level(void)
     if (word)
         write_message(format(&module.memory,
                              "CUDAAUDIT_LOG=%s is ignored; expected quiet, warn, info or debug",
-                             printable(&module.memory, word)));
+                             printable(&module.memory, word)),
+                      NULL);
     return LOG_WARN;
 }
 
@@ -77,14 +86,20 @@ void log_line(LogLevel level, const char *pattern, ...)
     va_start(arguments, pattern);
     text_vformat(&line, pattern, arguments);
     va_end(arguments);
-    write_message(printable(&scratch, text_string(&line)));
+    write_message(printable(&scratch, text_string(&line)), NULL);
     arena_release(&scratch);
 }
 
 void log_warning(const char *text)
 {
+    Arena scratch = {0};
     if (log_wants(LOG_WARN))
-        write_message(text);
+        write_message(module.postscript ? format(&scratch, "%s\n  %s", text, module.postscript)
+                                        : text,
+                      module.last_cause);
+    arena_release(&scratch);
+    module.last_cause = NULL;
+    module.postscript = NULL;
 }
 
 void log_without_memory(const char *const *pieces, size_t count)
@@ -94,10 +109,19 @@ void log_without_memory(const char *const *pieces, size_t count)
         append(line, sizeof line - 1, pieces[i]);
     append(line, sizeof line, "\n");
     if (log_wants(LOG_WARN))
-        write_whole(line);
+        write_whole(line, NULL);
 }
 
 bool is_first_time(const char *cause)
 {
-    return !arena_exhausted() && map_add_new(&module.memory, &module.causes, cause);
+    if (arena_exhausted())
+        return false;
+    module.last_cause = map_get(&module.causes, cause);
+    if (module.last_cause)
+        return __atomic_load_n(module.last_cause, __ATOMIC_RELAXED);
+    const char *kept = string_copy(&module.memory, cause);
+    module.last_cause = ARENA_NEW(&module.memory, bool);
+    if (!arena_exhausted())
+        map_put(&module.memory, &module.causes, kept, module.last_cause);
+    return !arena_exhausted();
 }

@@ -10,18 +10,20 @@ static Context *context;
 static Arena context_memory;
 static bool working;
 
-void module_init(char **argv, char **envp)
+void module_init(char **envp)
 {
     /* Enough for a usual environment and a few hundred libraries. Untouched pages cost nothing. */
     static char first_block[48 * 1024];
     arena_seed(&module.memory, first_block, sizeof first_block);
-    process_capture(&module.process, &module.memory, argv, envp);
+    process_capture(&module.process, &module.memory, module.arguments, envp);
     descriptor_status(STDERR_FILENO, &module.error_stream);
 }
 
 bool module_enter(void)
 {
     bool was_left = !working;
+    module.last_cause = NULL;
+    module.postscript = NULL;
     if (!was_left) {
         /* What the old arenas hold stays valid, and is let go. */
         module.memory = module.yaml_heap = context_memory = (Arena){0};

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/list.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "base/quote.h"
-#include "base/sys.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
@@ -17,9 +15,14 @@
 
 #define BEGIN "# >>> cudaaudit >>>\n"
 #define END "# <<< cudaaudit <<<\n"
-#define MODULE_LINE "# format 1, module "
+#define FORMAT "2"
 
-/* In these, @M is the module's quoted path, and @V a variable that keeps LD_AUDIT's old state. */
+/* In these, @M is the module's quoted path, @V a variable that keeps LD_AUDIT's old state, and @O
+ * the code that turns the module off.
+ *
+ * Once the module is uninstalled, ld.so complains at the start of every program. So an interactive
+ * shell looks for it before each prompt. Others may have added to bash's PROMPT_COMMAND since,
+ * which is why our line stays there, and does nothing once the function has gone. */
 typedef struct {
     const char *venv_script;
     const char *conda_script;
@@ -39,6 +42,20 @@ static const Shell shells[] = {
               "    if [ -r @M ]; then\n"
               "        export @V=\"was${LD_AUDIT+:$LD_AUDIT}\"\n"
               "        export LD_AUDIT=\"${LD_AUDIT:+$LD_AUDIT:}\"@M\n"
+              "        case $-:${BASH_VERSION+bash}${ZSH_VERSION+zsh} in\n"
+              "        *i*:bash | *i*:zsh)\n"
+              "            _cudaaudit_watch() {\n"
+              "                [ ! -r @M ] || return 0\n"
+              "@O"
+              "            }\n"
+              "            case ${PROMPT_COMMAND-}${precmd_functions-}:${ZSH_VERSION+zsh} in\n"
+              "            *_cudaaudit_watch*) ;;\n"
+              "            *:zsh) eval 'precmd_functions+=(_cudaaudit_watch)' ;;\n"
+              "            *) PROMPT_COMMAND=\"${PROMPT_COMMAND-}\n"
+              "declare -F _cudaaudit_watch >/dev/null && _cudaaudit_watch\" ;;\n"
+              "            esac\n"
+              "            ;;\n"
+              "        esac\n"
               "    else\n"
               "        echo 'cudaaudit: the module has gone; run \"cudaaudit enable\" again' >&2\n"
               "    fi\n"
@@ -48,6 +65,7 @@ static const Shell shells[] = {
                "was) unset LD_AUDIT ;;\n"
                "was:*) export LD_AUDIT=\"${@V#was:}\" ;;\n"
                "esac\n"
+               "[ -z \"${@V-}\" ] || unset -f _cudaaudit_watch 2>/dev/null || :\n"
                "unset @V\n",
     },
     {
@@ -60,6 +78,10 @@ static const Shell shells[] = {
               "    set -q LD_AUDIT; and set -gx @V \"was:$LD_AUDIT\"\n"
               "    test -n \"$LD_AUDIT\"; and set -gx LD_AUDIT \"$LD_AUDIT:\"@M\n"
               "    or set -gx LD_AUDIT @M\n"
+              "    function _cudaaudit_watch --on-event fish_postexec\n"
+              "        test -r @M; and return\n"
+              "@O"
+              "    end\n"
               "else\n"
               "    echo 'cudaaudit: the module has gone; run \"cudaaudit enable\" again' >&2\n"
               "end\n",
@@ -67,6 +89,7 @@ static const Shell shells[] = {
                "    set -e LD_AUDIT\n"
                "    test \"$@V\" = was; or set -gx LD_AUDIT (string sub -s 5 -- \"$@V\")\n"
                "    set -e @V\n"
+               "    functions -e _cudaaudit_watch\n"
                "end\n",
     },
 };
@@ -75,7 +98,7 @@ typedef struct {
     Arena *arena;
     const char *prefix;
     const char *module;
-    List changes;
+    List *changes;
 } Editor;
 
 /* Unlike sh, fish gives a backslash meaning between single quotes. */
@@ -87,19 +110,26 @@ static const char *fish_word(Arena *arena, const char *string)
     return format(arena, "'%s'", text_string(&text));
 }
 
-static const char *block(const Editor *editor, const Shell *shell, const char *code)
+static void expand(const Editor *editor, const Shell *shell, const char *code, Text *text)
 {
     Arena *arena = editor->arena;
-    Text text = {.arena = arena};
-    text_format(&text, BEGIN MODULE_LINE "%s\n", editor->module);
     for (; *code; code++) {
         if (*code != '@')
-            text_add_bytes(&text, code, 1);
+            text_add_bytes(text, code, 1);
         else if (*++code == 'V') /* one for each environment, as they may be stacked */
-            text_format(&text, "_CUDAAUDIT_%08x", hash_string(path_real(arena, editor->prefix)));
+            text_format(text, "_CUDAAUDIT_%08x", hash_string(path_real(arena, editor->prefix)));
+        else if (*code == 'O')
+            expand(editor, shell, shell->off, text);
         else
-            text_add(&text, (shell == shells ? shell_word : fish_word)(arena, editor->module));
+            text_add(text, (shell == shells ? shell_word : fish_word)(arena, editor->module));
     }
+}
+
+static const char *block(const Editor *editor, const Shell *shell, const char *code)
+{
+    Text text = {.arena = editor->arena};
+    text_format(&text, BEGIN "# format " FORMAT ", module %s\n", editor->module);
+    expand(editor, shell, code, &text);
     text_add(&text, END);
     return text_string(&text);
 }
@@ -129,27 +159,10 @@ static const char *insert_after(Arena *arena, const char *script, const char *li
                : NULL;
 }
 
-/* NULL for a file that is not there, and after a complaint. */
-static const char *read_script(Arena *arena, const char *path, bool *failed)
-{
-    Text text = {.arena = arena};
-    int error = file_read(path, (size_t)1 << 20, &text);
-    bool is_text = strlen(text_string(&text)) == text.length;
-    if (error != -ENOENT && (error || !is_text)) {
-        complain("cannot read %s: %s", path, error ? sys_error_text(error) : "it is not text");
-        *failed = true;
-    }
-    return error || !is_text ? NULL : text_string(&text);
-}
-
 static void plan(Editor *editor, const char *path, const char *before, const char *after)
 {
-    remove_stale_drafts(editor->arena, path);
-    Change *change =
-        before == after || equal(before, after) ? NULL : ARENA_NEW(editor->arena, Change);
-    if (change)
-        *change = (Change){.path = path, .content = after};
-    list_add(editor->arena, &editor->changes, change);
+    plan_change(editor->arena, editor->changes,
+                (Change){.path = path, .earlier = before, .content = after});
 }
 
 /* Every venv's script defines `deactivate`, and calls it once to clear an earlier activation. */
@@ -158,7 +171,7 @@ static bool plan_venv(Editor *editor, const Shell *shell)
     Arena *arena = editor->arena;
     const char *path = path_join(arena, editor->prefix, shell->venv_script);
     bool failed = false;
-    const char *before = read_script(arena, path, &failed);
+    const char *before = read_for_change(arena, path, &failed);
     if (!before && !failed && editor->module && shell == shells) {
         complain("there is no %s to hook", path);
         return false;
@@ -184,7 +197,7 @@ static bool plan_conda(Editor *editor, const Shell *shell, const char *directory
     const char *path =
         format(arena, "%s/etc/conda/%s/%s", editor->prefix, directory, shell->conda_script);
     bool failed = false;
-    const char *before = read_script(arena, path, &failed);
+    const char *before = read_for_change(arena, path, &failed);
     /* Whatever the user has added to the file stays. */
     const char *rest = without_blocks(arena, before ? before : "");
     if (!rest)
@@ -197,22 +210,22 @@ static bool plan_conda(Editor *editor, const Shell *shell, const char *directory
     return true;
 }
 
-int activation_set(Arena *arena, const char *prefix, const char *module)
+bool activation_plan(Arena *arena, const char *prefix, const char *module, List *changes)
 {
     if (module && !equal(printable(arena, module), module)) {
         complain("the module's path, %s, has characters that a script cannot hold", module);
-        return -1;
+        return false;
     }
-    Editor editor = {.arena = arena, .prefix = prefix, .module = module};
+    Editor editor = {.arena = arena, .prefix = prefix, .module = module, .changes = changes};
     for (const Shell *shell = shells; shell < shells + COUNT_OF(shells); shell++) {
         bool planned = is_venv(arena, prefix)
                            ? plan_venv(&editor, shell)
                            : plan_conda(&editor, shell, "deactivate.d", shell->off) &&
                                  plan_conda(&editor, shell, "activate.d", shell->on);
         if (!planned)
-            return -1;
+            return false;
     }
-    return save_changes(arena, &editor.changes) ? (int)editor.changes.count : -1;
+    return true;
 }
 
 const char *activation_module(Arena *arena, const char *prefix)
@@ -222,7 +235,8 @@ const char *activation_module(Arena *arena, const char *prefix)
                              : format(arena, "etc/conda/activate.d/%s", shells->conda_script);
     Text text = {.arena = arena};
     file_read(path_join(arena, prefix, script), (size_t)1 << 20, &text);
-    const char *line = strstr(text_string(&text), BEGIN MODULE_LINE);
-    line = line ? line + strlen(BEGIN MODULE_LINE) : NULL;
+    const char *line = strstr(text_string(&text), BEGIN);
+    line = line ? after_prefix(line, BEGIN "# format ") : NULL;
+    line = line && read_number(&line) > 0 ? after_prefix(line, ", module ") : NULL;
     return line ? string_slice(arena, line, strcspn(line, "\n")) : NULL;
 }

@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/sys.h"
 #include "base/text.h"
 #include "cli/common/output.h"
+#include "host/files.h"
 #include "host/links.h"
 #include "host/listing.h"
 
@@ -65,7 +67,20 @@ static void remove_if_empty(Arena *arena, const char *directory)
         directory = path_parent(arena, directory);
 }
 
-void remove_stale_drafts(Arena *arena, const char *path)
+const char *read_for_change(Arena *arena, const char *path, bool *failed)
+{
+    Text text = {.arena = arena};
+    int error = file_read(path, (size_t)1 << 20, &text);
+    bool is_text = strlen(text_string(&text)) == text.length;
+    if (error != -ENOENT && (error || !is_text)) {
+        complain("cannot read %s: %s", path, error ? sys_error_text(error) : "it is not text");
+        *failed = true;
+    }
+    return error || !is_text ? NULL : text_string(&text);
+}
+
+/* A killed command leaves PATH.PID~. */
+static void remove_stale_drafts(Arena *arena, const char *path)
 {
     path = path_follow(arena, path);
     const char *directory = path_parent(arena, path);
@@ -79,11 +94,20 @@ void remove_stale_drafts(Arena *arena, const char *path)
     }
 }
 
+void plan_change(Arena *arena, List *changes, Change change)
+{
+    remove_stale_drafts(arena, change.path);
+    bool same = change.earlier == change.content || equal(change.earlier, change.content);
+    Change *kept = same ? NULL : ARENA_NEW(arena, Change);
+    if (kept)
+        *kept = change;
+    list_add(arena, changes, kept);
+}
+
 static bool write_draft(Arena *arena, Change *change)
 {
     change->path = path_follow(arena, change->path);
     make_directory(arena, path_parent(arena, change->path));
-    remove_stale_drafts(arena, change->path);
     struct stat old;
     const char *draft = format(arena, "%s.%d~", change->path, getpid());
     int error = create(draft, change->content, stat(change->path, &old) == 0 ? &old : NULL);
@@ -110,7 +134,8 @@ bool save_changes(Arena *arena, const List *changes)
         }
         if (!sound && change->draft)
             unlink(change->draft);
-        remove_if_empty(arena, path_parent(arena, change->path));
+        if (!change->keeps_directory)
+            remove_if_empty(arena, path_parent(arena, change->path));
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
     return sound;

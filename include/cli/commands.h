@@ -4,4 +4,4 @@
 #include "cli/common/arguments.h"
 
 extern const Command run_command, check_command, list_command, explain_command, ps_command,
-    report_command, init_command, enable_command, disable_command, env_command;
+    report_command, init_command, enable_command, disable_command, status_command, env_command;

@@ -11,6 +11,7 @@ typedef struct {
     const char *start_directory; /* NULL if it had been deleted */
     const char *invoked;         /* the path given to execve */
     const char *platform;
+    List sites;         /* the site-packages that a running Python has told of */
     bool secure;        /* set-uid or the like */
     bool loader_is_run; /* started as `ld.so PROGRAM` */
 } Process;

@@ -31,7 +31,14 @@ def test_module_stands_alone():
     assert "NEEDED" not in readelf("-d")
     assert not re.search(r"^ +TLS ", readelf("-l"), re.MULTILINE)
     names = re.findall(r"(?:GLOBAL|WEAK) +\w+ +\w+ (\S+)", readelf("--dyn-syms"))
-    assert "la_objsearch" in names and all(name.startswith("la_") for name in names)
+    hooks = {"la_version", "la_objsearch", "la_objopen", "la_objclose", "la_activity"}
+    attaching = {
+        "PyInit__cudaaudit",
+        "cudaaudit_attach",
+        "cudaaudit_with_lock",
+        "cudaaudit_inbox_1",
+    }
+    assert set(names) == hooks | attaching | {"_r_debug"}
 
 
 def test_first_load_decides(scene):

@@ -11,8 +11,8 @@
  * earlier. */
 void cures_construct(char **argv, char **envp);
 
-/* False under CUDAAUDIT_CURES=off, which turns off all that leans on glibc's insides. */
-bool cures_are_wanted(const Process *process);
+/* CUDAAUDIT_CURES=off turns off all that leans on glibc's insides. */
+bool cures_are_off(const Process *process);
 
 /* From la_version. False if this instance must stay idle, because the process is secure or an
  * earlier entry of LD_AUDIT is the module too. */

@@ -1,4 +1,4 @@
-/* Lines on stderr. */
+/* Lines on stderr, or in a Python on sys.stderr. */
 #pragma once
 
 #include "base/text.h"
@@ -21,5 +21,6 @@ void log_warning(const char *text);
 /* A short warning of one line, from pieces that are already printable. Allocates nothing. */
 void log_without_memory(const char *const *pieces, size_t count);
 
-/* True only the first time that it is given a cause. */
+/* True only the first time that it is given a cause. The exception is a cause whose warning has
+ * explained a failed load to a Python: each further try needs it too, for its exception alone. */
 bool is_first_time(const char *cause);

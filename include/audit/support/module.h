@@ -10,18 +10,24 @@
 
 typedef struct {
     Arena memory;
+    char **arguments;
     Process process;
     FileStatus error_stream; /* what descriptor 2 was at the start */
     bool started;            /* the program's own libraries are all loaded */
+    bool active;             /* not in a secure process, nor in a second instance of the module */
+    bool replaying;          /* the object being reported was loaded before the module attached */
     Arena yaml_heap;
     size_t yaml_pieces;
     Map kept_strings;
-    Map causes; /* of the warnings given so far */
+    Map causes;             /* of the warnings given so far */
+    bool *last_cause;       /* its value in that map: whether to word its advice again */
+    const char *postscript; /* a last line for the next warning */
 } Module;
 
 extern Module module;
 
-void module_init(char **argv, char **envp);
+/* Copies the environment, which has the auxiliary vector after it. */
+void module_init(char **envp);
 
 /* False if the last work never ended, because this process was forked in the middle of it. The
  * module then starts afresh, and the caller must drop whatever else may be half written. */

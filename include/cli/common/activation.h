@@ -1,11 +1,12 @@
-/* Hooks in an environment's activation scripts. docs/command.md has the format. */
+/* Hooks in an environment's activation scripts. docs/python.md has the format. */
 #pragma once
 
 #include "base/arena.h"
+#include "base/list.h"
 
-/* With a module, puts the hooks in or brings them up to date; with NULL, takes them out. Returns
- * how many files it changed, or -1 after a complaint. */
-int activation_set(Arena *arena, const char *prefix, const char *module);
+/* Adds the changes that put the hooks in or bring them up to date, or for a NULL module take them
+ * out. False after a complaint. */
+bool activation_plan(Arena *arena, const char *prefix, const char *module, List *changes);
 
 /* The module that an environment's hooks name, or NULL if it has none. */
 const char *activation_module(Arena *arena, const char *prefix);

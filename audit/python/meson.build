@@ -1,0 +1,4 @@
+audit_sources += files(
+    'interpreter.c',
+    'listener.c',
+)

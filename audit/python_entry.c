@@ -1,0 +1,79 @@
+/* How a Python reaches the module: it loads it as the extension module _cudaaudit, which needs no
+ * ctypes and costs no import. */
+#include "audit/attaching.h"
+#include "audit/glibc/late_start.h"
+#include "audit/python/interpreter.h"
+#include "audit/python/listener.h"
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+/* NULL for what is not a string. */
+static const char *path_from(Arena *arena, PyObject *string)
+{
+    PyObject *bytes = string ? python.PyUnicode_EncodeFSDefault(string) : NULL;
+    const char *path = bytes ? string_copy(arena, python.PyBytes_AsString(bytes)) : NULL;
+    python.PyErr_Clear();
+    python.Py_DecRef(bytes);
+    return path;
+}
+
+static List search_path(Arena *arena)
+{
+    List paths = {0};
+    PyObject *list = python.PySys_GetObject("path");
+    for (ssize_t i = 0; list && i < python.PyList_Size(list); i++)
+        list_add(arena, &paths, path_from(arena, python.PyList_GetItem(list, i)));
+    python.PyErr_Clear();
+    return paths;
+}
+
+/* sys._cudaaudit(calibrations: bytes, asked_for: bool = False, policy: bytes = b"") -> str | None
+ *
+ * Returns why it cannot attach. Files that `cudaaudit enable` wrote in earlier releases call this.
+ * `self` is a list, which is no longer empty once this interpreter listens. */
+static PyObject *attach(PyObject *self, PyObject *arguments)
+{
+    AttachRequest request = {.policy = ""};
+    int asked_for = 0;
+    if (!python.PyArg_ParseTuple(arguments, "y|py", &request.calibrations, &asked_for,
+                                 &request.policy))
+        return NULL;
+    char storage[2048] = "";
+    Arena arena = {0};
+    arena_seed(&arena, storage, sizeof storage);
+    request.asked_for = asked_for;
+    request.python =
+        (PythonFacts){path_from(&arena, python.PySys_GetObject("executable")),
+                      path_from(&arena, python.PySys_GetObject("prefix")), search_path(&arena)};
+
+    const char *cause = attach_module(&arena, &request);
+    if (!cause && python.PyList_Size(self) == 0) {
+        python.Py_DecRef(python.PyObject_CallMethod(self, "append", "i", 1));
+        python.PyErr_Clear();
+        listener_start();
+    }
+    PyObject *result = python.Py_BuildValue("s", cause ? printable(&arena, cause) : NULL);
+    arena_release(&arena);
+    return result;
+}
+
+/* It makes no module, as that takes a structure whose layout differs between builds of Python. It
+ * leaves its one function in sys, and the caller expects the SystemError that follows. */
+__attribute__((visibility("default"))) PyObject *PyInit__cudaaudit(void);
+
+PyObject *PyInit__cudaaudit(void)
+{
+    static PyMethod method;
+    if (!interpreter_find() || python.PySys_GetObject("_cudaaudit"))
+        return NULL;
+    PyObject *state = python.Py_BuildValue("[]");
+    PyObject *function = state ? interpreter_function(&method, "_cudaaudit", attach, state) : NULL;
+    if (function)
+        python.PySys_SetObject("_cudaaudit", function);
+    python.PyErr_Clear();
+    python.Py_DecRef(function);
+    python.Py_DecRef(state);
+    return NULL;
+}
