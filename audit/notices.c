@@ -13,12 +13,14 @@
 #include "base/version.h"
 #include "host/links.h"
 #include "host/object.h"
+#include "host/process.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/causes.h"
 #include "policy/advice/json_fields.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/reasons.h"
 #include "policy/decide/candidate.h"
+#include "policy/decide/request.h"
 #include "policy/decide/rule_warn.h"
 
 bool notices_want_every_reason(void)
@@ -109,10 +111,35 @@ static void log_verdict(Context *context, const Query *query, const Verdict *ver
     }
 }
 
+/* Someone who has set VLLM_NCCL_SO_PATH or the like expects that very file. */
+static void log_overruled_variable(Context *context, const Query *query, const Verdict *verdict)
+{
+    const Request *request = &query->request;
+    const Candidate *named = verdict_loaders_choice(verdict);
+    if (!request->is_path || request->preload || !named || !verdict->chosen ||
+        !verdict_changes(verdict))
+        return;
+    const char *variable =
+        process_variable_holding(&module.process, context->scratch, request->name);
+    const Library *library = request->parsed.library;
+    if (variable && is_first_time(variable))
+        log_line(LOG_WARN,
+                 "%s names %s %s, but %s %s is used (%s); to load it as asked, write 'libraries: "
+                 "{%s: ignore}' in a policy.yaml",
+                 variable, copy_version_text(context, &named->copy),
+                 path_for_reader(context, named->copy.path),
+                 copy_version_text(context, &verdict->chosen->copy),
+                 path_for_reader(context, verdict->chosen->copy.path),
+                 why_text(context, library, verdict),
+                 library->family[0] ? library->family : library->stem);
+}
+
 void notice_verdict(Context *context, const Query *query, const Verdict *verdict, Mode mode)
 {
     trace_verdict(context, query, verdict, mode);
     log_verdict(context, query, verdict, mode);
+    if (mode == MODE_ENFORCE)
+        log_overruled_variable(context, query, verdict);
 
     bool fails = mode == MODE_ENFORCE ? !verdict->chosen
                                       : !verdict->chosen && !verdict_loaders_choice(verdict);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "audit/glibc/cures.h"
+#include "audit/glibc/global_scope.h"
 #include "audit/mapped_copies.h"
 #include "audit/notices.h"
 #include "audit/records.h"
@@ -14,6 +16,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "host/object.h"
 #include "host/process.h"
 #include "host/search.h"
 #include "policy/advice/reasons.h"
@@ -108,6 +111,20 @@ static void expect(const Query *query, const Candidate *chosen)
     expected.asked_by = module_keep(query->requester->path);
 }
 
+static bool is_global(const LoadedCopy *loaded)
+{
+    const Object *image = loaded->copy.file->image;
+    /* What the program starts with is global, though not yet listed as such. */
+    return image && (!module.started || (!cures_are_off(&module.process) &&
+                                         is_in_global_scope(program_map(), image->dynamic)));
+}
+
+static bool is_never_global(const LoadedCopy *loaded)
+{
+    (void)loaded;
+    return false;
+}
+
 /* With part of the machine unseen, a copy that was seen to be sound may still be given, and the
  * policy's own refusals stand. Any other refusal may be for want of what was not seen. */
 static bool is_safe_after_fault(const Verdict *verdict)
@@ -133,6 +150,7 @@ static const char *answer(const char *name, const Library *library, const Record
         return NULL;
     Query query = query_new(context, name, requester, loaded,
                             module.started ? ASKED_WHILE_RUNNING : ASKED_AT_START);
+    query.is_global = record->space == LM_ID_BASE ? is_global : is_never_global;
     query.thorough = notices_want_every_reason();
     if (!query.request.needed)
         module_next_epoch();

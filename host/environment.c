@@ -6,12 +6,15 @@
 #include "base/text.h"
 #include "host/files.h"
 #include "host/links.h"
+#include "host/path_files.h"
 #include "host/process.h"
 
 typedef struct {
     Machine *machine;
     Arena *arena;
     List *roots;
+    bool is_python;         /* and so reads .pth files */
+    const char *extended;   /* the environment that a temporary one of uv's lies over */
     bool ignores_variables; /* python -E */
     bool ignores_user_site; /* python -s */
 } Finder;
@@ -24,16 +27,31 @@ static void add_root(Finder *finder, RootKind kind, const char *path)
     list_add(finder->arena, finder->roots, root);
 }
 
-static void add_site(Finder *finder, const char *path)
+static bool has_site(const Finder *finder, const char *path)
 {
-    FileStatus status;
-    if (file_status(path, &status) != 0)
-        return;
     /* A venv's lib64 is most often a link to its lib. */
     FOR_EACH (const Root, root, finder->roots)
         if (root->kind == ROOT_SITE && same_path(root->path, path))
-            return;
+            return true;
+    return false;
+}
+
+static void add_site(Finder *finder, const char *path)
+{
+    if (!file_exists(path) || has_site(finder, path))
+        return;
     add_root(finder, ROOT_SITE, path);
+    List added =
+        finder->is_python ? path_files_read(finder->machine, finder->arena, path) : (List){0};
+    FOR_EACH (const AddedPath, more, &added) {
+        const char *directory = more->directory;
+        if (more->is_site)
+            add_site(finder, directory);
+        else if (!ends_with(directory, "-packages"))
+            add_root(finder, ROOT_PYTHON_PATH, directory);
+        else if (!has_site(finder, directory))
+            add_root(finder, ROOT_SITE, directory);
+    }
 }
 
 static const char *python_variable(const Finder *finder, const char *name)
@@ -149,6 +167,8 @@ static void add_venv_base(Finder *finder, const char *prefix, const char *python
     const char *home = venv_setting(arena, &lines, "home");
     const char *base = *home == '/' ? path_parent(arena, path_tidy(arena, home)) : NULL;
 
+    const char *extended = venv_setting(arena, &lines, "extends-environment");
+    finder->extended = *extended == '/' ? path_tidy(arena, extended) : NULL;
     if (equal_ignoring_case(venv_setting(arena, &lines, "include-system-site-packages"), "true")) {
         add_user_site(finder, python);
         if (base)
@@ -173,6 +193,18 @@ static bool add_prefix(Finder *finder, const char *prefix, bool *is_conda)
     else
         add_user_site(finder, python);
     *is_conda = !venv;
+    return true;
+}
+
+/* `uv run --with` starts a temporary venv over the project's, and it is the project's that counts.
+ */
+static bool add_own_prefix(Finder *finder, Environment *environment, const char *prefix)
+{
+    if (!add_prefix(finder, prefix, &environment->is_conda))
+        return false;
+    const char *extended = finder->extended;
+    environment->prefix =
+        extended && add_prefix(finder, extended, &environment->is_conda) ? extended : prefix;
     return true;
 }
 
@@ -201,7 +233,8 @@ Environment environment_find(Machine *machine)
     Environment environment = {0};
     Finder finder = {.machine = machine, .arena = arena, .roots = &environment.roots};
     const char *executable = process_executable(machine->process, arena);
-    if (is_python(path_base(executable)))
+    finder.is_python = is_python(path_base(executable));
+    if (finder.is_python)
         read_python_options(&finder);
 
     List python_path = string_split(arena, python_variable(&finder, "PYTHONPATH"), ":");
@@ -209,16 +242,15 @@ Environment environment_find(Machine *machine)
         add_root(&finder, ROOT_PYTHON_PATH, process_path(machine->process, arena, entry));
 
     const char *prefix = prefix_of(arena, executable);
-    if (add_prefix(&finder, prefix, &environment.is_conda)) {
-        environment.prefix = prefix;
+    if (add_own_prefix(&finder, &environment, prefix))
         return environment;
-    }
     /* A link from elsewhere, such as /usr/local/bin/python, into a conda prefix. */
     const char *target = path_follow(arena, executable);
     prefix = prefix_of(arena, target);
-    if (target != executable && add_prefix(&finder, prefix, &environment.is_conda)) {
-        environment.prefix = prefix;
-    } else if (is_python(path_base(target)) || is_python(path_base(executable))) {
+    finder.is_python |= is_python(path_base(target));
+    if (target != executable && add_own_prefix(&finder, &environment, prefix))
+        return environment;
+    if (finder.is_python) {
         const char *python = python_directory(&finder, target, prefix);
         add_user_site(&finder, python);
         add_base_sites(&finder, prefix, python);

@@ -84,7 +84,9 @@ List machine_toolkits(Machine *machine, Arena *arena)
 
 List machine_driver_directories(Arena *arena)
 {
-    return string_split(arena, "/usr/lib/wsl/lib:/run/opengl-driver/lib:/usr/local/nvidia/lib64",
+    return string_split(arena,
+                        "/usr/lib/wsl/lib:/run/opengl-driver/lib:/usr/local/nvidia/lib64:"
+                        "/usr/lib64-nvidia:/.singularity.d/libs",
                         ":");
 }
 
@@ -101,6 +103,23 @@ Version machine_kernel_driver(Arena *arena)
             return version;
     }
     return NO_VERSION;
+}
+
+List machine_gpu_models(Machine *machine)
+{
+    Arena *scratch = &machine->scratch;
+    List models = {0};
+    List cards = machine_glob(machine, scratch, "/proc/driver/nvidia/gpus", "");
+    FOR_EACH (const char, card, &cards) {
+        Text text = {.arena = scratch};
+        file_read(path_join(scratch, card, "information"), 128, &text);
+        List lines = string_split(scratch, after_prefix(text_string(&text), "Model:"), "\n");
+        const char *model = lines.count ? lines.items[0] : "";
+        while (*model == ' ' || *model == '\t')
+            model++;
+        list_add(scratch, &models, model);
+    }
+    return models;
 }
 
 bool machine_is_jetson(void)

@@ -8,6 +8,7 @@ core_sources += files(
     'machine.c',
     'object.c',
     'packages.c',
+    'path_files.c',
     'process.c',
     'search.c',
     'symbols.c',

@@ -214,21 +214,22 @@ const Elf64_Phdr *object_segment(const Object *object, uint32_t type)
     return NULL;
 }
 
-bool object_has_section(const Object *object, const char *name)
+Mapping object_section(const Object *object, const char *name)
 {
     if (!object->segments)
-        return false;
+        return (Mapping){0};
     const Mapping *file = &object->file;
     const Elf64_Ehdr *header = (const void *)file->bytes;
     const Elf64_Shdr *sections =
         file_array(file, header->e_shoff, header->e_shnum * sizeof *sections);
     if (!sections || header->e_shstrndx >= header->e_shnum)
-        return false;
+        return (Mapping){0};
     size_t size = strlen(name) + 1;
     for (size_t i = 0; i < header->e_shnum; i++) {
         uint64_t offset = sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
-        if (fits(file, offset, size) && memcmp(file->bytes + offset, name, size) == 0)
-            return true;
+        if (fits(file, offset, size) && memcmp(file->bytes + offset, name, size) == 0 &&
+            fits(file, sections[i].sh_offset, sections[i].sh_size))
+            return (Mapping){file->bytes + sections[i].sh_offset, sections[i].sh_size};
     }
-    return false;
+    return (Mapping){0};
 }

@@ -70,6 +70,17 @@ const char *process_variable(const Process *process, const char *name)
     return value && *value ? value : NULL;
 }
 
+const char *process_variable_holding(const Process *process, Arena *arena, const char *value)
+{
+    const char *start = text_string(&process->variables);
+    for (const char *at = start; at < start + process->variables.length; at += strlen(at) + 1) {
+        const char *equals = strchr(at, '=');
+        if (equals && equal(equals + 1, value))
+            return string_slice(arena, at, (size_t)(equals - at));
+    }
+    return NULL;
+}
+
 List process_preloads(const Process *process, Arena *arena)
 {
     return string_split(arena, process_variable(process, "LD_PRELOAD"), ": ");

@@ -5,6 +5,7 @@ audit_sources += files(
     'cures.c',
     'dtv.c',
     'experiment.c',
+    'global_scope.c',
     'graft.c',
     'image.c',
     'late_start.c',

@@ -78,6 +78,23 @@ static int loop_over_majors(const char *environments_major)
     return major != strtol(environments_major, NULL, 10);
 }
 
+/* The first library is loaded with its runtime. A framework then opens another runtime for all to
+ * use, and the first library too; and so the second library calls the one and the first's stub. */
+static int launch_kernel(const char *first, const char *runtime, const char *second)
+{
+    open_or_fail(first);
+    if (!dlopen(runtime, RTLD_NOW | RTLD_GLOBAL) || !dlopen(first, RTLD_NOW | RTLD_GLOBAL))
+        return 2;
+    int reached = 0;
+    int stored = 0;
+    function(open_or_fail(second), "launch")(&reached, &stored);
+    printf("the launch %s", reached ? "reached the runtime" : "was dropped, with no error");
+    if (stored >= 0)
+        printf("; the kernel stored %d of 42", stored);
+    puts("");
+    return !reached || (stored >= 0 && stored != 42);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 4 && !strcmp(argv[1], "two-runtimes"))
@@ -86,6 +103,8 @@ int main(int argc, char **argv)
         return import_framework(argv[2]);
     if (argc == 3 && !strcmp(argv[1], "close"))
         return call_after_close(argv[2]);
+    if (argc == 5 && !strcmp(argv[1], "launch"))
+        return launch_kernel(argv[2], argv[3], argv[4]);
     if (argc == 3 && !strcmp(argv[1], "loop"))
         return loop_over_majors(argv[2]);
     return 2;

@@ -10,3 +10,7 @@ require:
 
 # Fail rather than map a second copy.
 duplicates: refuse
+
+libraries:
+  # A profiler brings its own, and works with no other.
+  cupti: {prefer: auto, forbid: [], require: {}, duplicates: warn}

@@ -8,3 +8,7 @@ require:
   major: 12
   # For cudart, NVRTC and nvJitLink.
   at_least: 12.5
+
+libraries:
+  # A profiler brings its own, and works with no other.
+  cupti: {prefer: auto, forbid: [], require: {}, duplicates: warn}

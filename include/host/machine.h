@@ -49,4 +49,7 @@ List machine_driver_directories(Arena *arena);
 /* The version of NVIDIA's kernel module, if it is loaded. */
 Version machine_kernel_driver(Arena *arena);
 
+/* The model of each GPU that the kernel module has found. */
+List machine_gpu_models(Machine *machine);
+
 bool machine_is_jetson(void);

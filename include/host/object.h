@@ -49,4 +49,6 @@ const char *object_next_needed(const Object *object, size_t *cursor);
 
 /* For files only. */
 const Elf64_Phdr *object_segment(const Object *object, uint32_t type);
-bool object_has_section(const Object *object, const char *name);
+
+/* Its bytes; with none if the file has no such section. */
+Mapping object_section(const Object *object, const char *name);

@@ -25,6 +25,9 @@ void process_imagine(Process *process, Arena *arena, const char *program, char *
 /* NULL if unset or empty. */
 const char *process_variable(const Process *process, const char *name);
 
+/* The name of a variable that has this value, or NULL. */
+const char *process_variable_holding(const Process *process, Arena *arena, const char *value);
+
 List process_preloads(const Process *process, Arena *arena);
 
 /* The program as it was invoked, links unresolved. For a #! script, the interpreter. */

@@ -164,26 +164,41 @@ Advice advise_symbol(Context *context, const Requester *requester, const char *n
 }
 
 static Advice compare(Context *context, const char *headline, const LoadedCopy *first,
-                      const LoadedCopy *second, const char *words)
+                      const LoadedCopy *second, Remedy remedy)
 {
-    words = copy_is_replaced(context, &first->copy) ? RESTART : words;
-    Advice advice = {.headline = headline, .remedy = remedy_in_words(context->scratch, words)};
+    if (copy_is_replaced(context, &first->copy))
+        remedy = remedy_in_words(context->scratch, RESTART);
+    Advice advice = {.headline = headline, .remedy = remedy};
     add_loaded(context, &advice, "first", first);
     add_loaded(context, &advice, "second", second);
     return advice;
 }
 
-static const char *how_to_load_one(Context *context, const Copy *first, const Copy *second)
+/* Whether the first request, whoever makes it, could be given this copy. */
+static bool is_in_reach_of_any(Context *context, const Copy *copy)
 {
+    List copies = copies_in_reach(context, copy->library, &(Requester){.path = "/"});
+    return among(&copies, copy) != NULL;
+}
+
+static Remedy how_to_load_one(Context *context, const Copy *first, const Copy *second)
+{
+    Arena *scratch = context->scratch;
     Rules rules = policy_rules(&context->policy, second->library);
     if (rules.mode != MODE_ENFORCE)
-        return "the module is only observing; let it enforce";
+        return remedy_in_words(scratch, "the module is only observing; let it enforce");
     if (first->via == VIA_PRELOAD)
-        return TAKE_OUT_OF_PRELOAD;
-    if (rules.prefer.count)
-        return format(context->scratch, "put %s first under 'prefer'",
-                      directory_of(context, second));
-    return "put 'prefer: newest' in a policy.yaml, to load the newer one alone";
+        return remedy_in_words(scratch, TAKE_OUT_OF_PRELOAD);
+    bool has_soname = catalog_parse(second->path).kind != NAME_RENAMED;
+    if (rules.prefer.count && has_soname)
+        return remedy_in_words(
+            scratch, format(scratch, "put %s first under 'prefer'", directory_of(context, second)));
+    if (is_in_reach_of_any(context, second))
+        return remedy_in_words(
+            scratch, "put 'prefer: newest' in a policy.yaml, to load the newer one alone");
+    /* Once the newer one is loaded, the module leads every other request to it. */
+    return remedy_of(
+        scratch, (Step){STEP_PREPEND_VARIABLE, "LD_PRELOAD", path_plain(scratch, second->path)});
 }
 
 Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
@@ -195,17 +210,21 @@ Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedC
         return compare(context, format(scratch, "a second %s is loaded", soname), first, second,
                        how_to_load_one(context, &first->copy, &second->copy));
     const char *asker = second->asked_by ? path_base(second->asked_by) : "the requester";
-    return compare(context,
-                   format(scratch, "two majors in one process: %s and %s", first_soname, soname),
-                   first, second, format(scratch, "use a build of %s for %s", asker, first_soname));
+    return compare(
+        context, format(scratch, "two majors in one process: %s and %s", first_soname, soname),
+        first, second,
+        remedy_in_words(scratch, format(scratch, "use a build of %s for %s", asker, first_soname)));
 }
 
 Advice advise_split(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
     const char *headline = format(context->scratch, "%s and %s come from different releases",
                                   path_base(first->copy.path), path_base(second->copy.path));
-    return compare(context, headline, first, second,
-                   first->copy.via == VIA_PRELOAD
-                       ? TAKE_OUT_OF_PRELOAD
-                       : "put 'prefer: env' in a policy.yaml, to load both from the environment");
+    return compare(
+        context, headline, first, second,
+        remedy_in_words(
+            context->scratch,
+            first->copy.via == VIA_PRELOAD
+                ? TAKE_OUT_OF_PRELOAD
+                : "put 'prefer: env' in a policy.yaml, to load both from the environment"));
 }

@@ -41,6 +41,9 @@ static const Wording losses[] = {
     [LOSS_LACKS_SYMBOL] = {"lacks_symbol", "lacks "},
     [LOSS_STUB] = {"stub", "a link-time stub"},
     [LOSS_OUTDATED_DRIVER] = {"outdated_driver", "older than the kernel's driver"},
+    [LOSS_NOT_FOR_KERNEL] = {"not_for_kernel",
+                             "a compatibility driver that does not serve the kernel's branch"},
+    [LOSS_NOT_FOR_GPU] = {"not_for_gpu", "a compatibility driver, which a GeForce card cannot use"},
     [LOSS_OTHER_RELEASE] = {"other_release", "not of the loaded parts' release"},
     [LOSS_PARTIAL_FAMILY] = {"partial_family", "its install lacks the rest of the family"},
     [LOSS_DEPENDENCY] = {"dependency", "would not get a fitting "},
@@ -48,7 +51,7 @@ static const Wording losses[] = {
     [LOSS_OLDER] = {"older", "older"},
     [LOSS_PROBE] = {"probe", "not offered to a dlopen that may be a probe"},
     [LOSS_SECOND_COPY] = {"second_copy", "would be a second copy"},
-    [LOSS_GAVE_WAY] = {"gave_way", "gives way to a copy that is as new"},
+    [LOSS_GAVE_WAY] = {"gave_way", "gives way to a copy that serves as well"},
     [LOSS_OUTRANKED] = {"outranked", "comes later in the order"},
 };
 

@@ -7,7 +7,7 @@
 #include "policy/catalog/names.h"
 
 static const KnownPackage packages[] = {
-    {"torch", "torch/lib", 0},
+    {"torch", "torch/lib", PACKAGE_GLOBAL_RUNTIME},
     {"cuda-quantum*", "", PACKAGE_OPENS_LIBRARIES},
     {"cuda-pathfinder", "", PACKAGE_OPENS_FOR_OTHERS},
 };

@@ -13,6 +13,9 @@
 #define NVRTC(stem, first, prefix, traits) \
     {stem, "nvrtc", {first, "12", "13"}, "nvidia/cuda_nvrtc/lib", "", prefix, \
      "nvidia-cuda-nvrtc*", "cuda-nvrtc", TOOLKIT | TRAIT_PICKED | (traits)}
+#define NVPERF(stem) \
+    {stem, "cupti", OWN_SCHEDULE, "nvidia/cuda_cupti/lib", "extras/CUPTI/lib64", "", \
+     "nvidia-cuda-cupti*", "cuda-cupti", TOOLKIT | TRAIT_PICKED}
 #define CUBLAS(stem, traits) \
     {stem, "cublas", BY_MAJOR, "nvidia/cublas/lib", "", stem, \
      "nvidia-cublas*", "libcublas", TOOLKIT | (traits)}
@@ -47,9 +50,10 @@ static const Library libraries[] = {
     {"nvvm", "", {"4", "4", "4"}, "nvidia/cuda_nvcc/nvvm/lib64", "nvvm/lib64", "nvvm",
      "nvidia-cuda-nvcc* nvidia-nvvm", "cuda-nvvm-impl",
      TOOLKIT | TRAIT_ODD_FILE_VERSION | TRAIT_ODD_FILE_NAME},
-    {"cupti", "", {"11.8", "12", "13"}, "nvidia/cuda_cupti/lib", "extras/CUPTI/lib64", "cupti",
+    {"cupti", "cupti", {"11.8", "12", "13"}, "nvidia/cuda_cupti/lib", "extras/CUPTI/lib64", "cupti",
      "nvidia-cuda-cupti*", "cuda-cupti",
      TOOLKIT | TRAIT_PICKED | TRAIT_ODD_FILE_VERSION | TRAIT_ODD_FILE_NAME},
+    NVPERF("nvperf_host"), NVPERF("nvperf_target"),
     {"nvToolsExt", "", {"1", "1", ""}, "nvidia/nvtx/lib", "", "nvtx",
      "nvidia-nvtx*", "cuda-nvtx", TOOLKIT | TRAIT_ODD_FILE_VERSION},
 
@@ -131,6 +135,7 @@ static const Library libraries[] = {
     TENSORRT("nvinfer_lean", "tensorrt_lean_libs", 0),
     TENSORRT("nvinfer_dispatch", "tensorrt_dispatch_libs", 0),
     TENSORRT("nvinfer_builder_resource", "", 0),
+    TENSORRT("nvinfer_builder_resource_*", "", TRAIT_MANY),
     TENSORRT("nvonnxparser", "", 0), TENSORRT("nvparsers", "", 0), TENSORRT("nvcaffe_parser", "", 0),
 
     DRIVER("cuda", 0), DRIVER("cudadebugger", 0), DRIVER("nvcudla", 0), DRIVER("nvidia-ml", 0),

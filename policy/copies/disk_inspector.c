@@ -3,10 +3,15 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "host/environment.h"
+#include "host/machine.h"
 #include "host/object.h"
+#include "host/packages.h"
 #include "host/search.h"
 #include "host/symbols.h"
+#include "policy/catalog/known_packages.h"
 #include "policy/config/policy.h"
+#include "policy/copies/bundle_users.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/driver_facts.h"
 #include "policy/copies/environment_majors.h"
@@ -110,6 +115,45 @@ static int inspect_declared_major(Inspector *inspector)
                              survey->library);
 }
 
+static Version inspect_kernel_driver(Inspector *inspector)
+{
+    return machine_kernel_driver(survey_of(inspector)->scratch);
+}
+
+static bool is_opened_globally(Context *context, const Copy *copy)
+{
+    const KnownPackage *known;
+    for (size_t i = 0; equal(copy->library->stem, "cudart") && (known = known_package_at(i)); i++) {
+        if (!(known->traits & PACKAGE_GLOBAL_RUNTIME))
+            continue;
+        FOR_EACH (const Root, root, &context->environment.roots) {
+            List packages =
+                packages_in(&context->machine, context->scratch, root->path, known->name);
+            FOR_EACH (const Package, package, &packages)
+                if (equal(package->name, known->name))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool inspect_binds_anyway(Inspector *inspector, const LoadedCopy *loaded,
+                                 const Copy *bundled)
+{
+    Survey *survey = survey_of(inspector);
+    const Query *query = survey->query;
+    bool is_global = query->is_global ? query->is_global(loaded)
+                                      : is_opened_globally(survey->context, &loaded->copy);
+    return is_global &&
+           serves_all_users(survey->context, &loaded->copy, bundled, query->requester->path);
+}
+
+static bool inspect_has_wheels_for(Inspector *inspector, int major)
+{
+    Context *context = survey_of(inspector)->context;
+    return has_wheels_for(&context->machine, &context->environment, major);
+}
+
 static List inspect_copies_beside(Inspector *inspector, const Copy *other)
 {
     return survey_beside(survey_of(inspector), other);
@@ -136,6 +180,9 @@ void disk_inspector_start(DiskInspector *disk, Context *context, const Query *qu
         .relatives = inspect_relatives,
         .lies_in = inspect_lies_in,
         .driver_flaw = inspect_driver_flaw,
+        .kernel_driver = inspect_kernel_driver,
+        .binds_anyway = inspect_binds_anyway,
+        .has_wheels_for = inspect_has_wheels_for,
         .environment_major = inspect_environment_major,
         .declared_major = inspect_declared_major,
         .copies_beside = inspect_copies_beside,

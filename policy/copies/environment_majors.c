@@ -7,6 +7,7 @@
 #include "host/object.h"
 #include "host/packages.h"
 #include "policy/catalog/names.h"
+#include "policy/catalog/package_names.h"
 #include "policy/copies/layout.h"
 
 static int major_of_file(const Library *library, const char *path)
@@ -70,4 +71,17 @@ int declared_major_of(Machine *machine, const Environment *environment, const Li
     Majors majors = {0};
     count_majors(machine, library, &roots, declared, &majors);
     return majors.first;
+}
+
+bool has_wheels_for(Machine *machine, const Environment *environment, int major)
+{
+    FOR_EACH (const Root, root, &environment->roots) {
+        List packages = root->kind == ROOT_PREFIX
+                            ? (List){0}
+                            : packages_in(machine, &machine->scratch, root->path, "");
+        FOR_EACH (const Package, package, &packages)
+            if (major_in_package_name(package->name, package->version_text) == major)
+                return true;
+    }
+    return false;
 }

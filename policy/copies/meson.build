@@ -1,4 +1,5 @@
 core_sources += files(
+    'bundle_users.c',
     'context.c',
     'copy_facts.c',
     'disk_inspector.c',

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/arena.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "host/files.h"
 #include "host/process.h"
@@ -20,6 +22,19 @@ static const LoadedCopy *find_requester(const List *copies, const char *path)
     return NULL;
 }
 
+/* NVIDIA's images run cudaCheck on their compatibility driver as they start, and if that passes
+ * they enable it for every process, audited or not. */
+static bool tests_driver(const Requester *requester)
+{
+    static const char programs[][12] = {"cudaCheck"};
+    while (requester->parent)
+        requester = requester->parent;
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (equal(path_base(requester->path), programs[i]))
+            return true;
+    return false;
+}
+
 Query query_new(Context *context, const char *name, const Requester *requester, const List *loaded,
                 Asking how)
 {
@@ -31,6 +46,7 @@ Query query_new(Context *context, const char *name, const Requester *requester, 
         .is_path = strchr(name, '/') != NULL,
         .needed = how == ASKED_AS_NEEDED ||
                   (how != ASKED_BY_DLOPEN && search_needed_entry(&requester->object, name)),
+        .tests_driver = tests_driver(requester),
         .requester_major = object_major(&requester->object),
         .requester_copy = find_requester(&query.loaded, requester->path),
     };

@@ -273,6 +273,15 @@ List survey_beside(Survey *survey, const Copy *other)
     if (!found.count)
         found = add_directory(survey, path_parent(scratch, path_follow(scratch, other->path)),
                               VIA_FAMILY);
+    /* TensorRT asks for its parts by full version, and installs them under no other name. */
+    const Request *request = &survey->request;
+    if (!request->is_path && request->parsed.kind == NAME_FULL_VERSION) {
+        Candidate *named =
+            add_copy(survey, path_join(scratch, directory, request->name), VIA_FAMILY);
+        if (named && !loaders_choice_among(&survey->candidates))
+            named->named = request_names_a_copy(request);
+        list_add(scratch, &found, list_has(&found, named) ? NULL : named);
+    }
     /* It may have been asked for under another name than its soname. */
     const Candidate *loaders_choice = loaders_choice_among(&survey->candidates);
     if (loaders_choice && !list_has(&found, loaders_choice) &&

@@ -39,6 +39,9 @@ static const Copy *find_leader(const Decision *decision)
 {
     const Request *request = decision->request;
     const LoadedCopy *asker = request_is_from_family(request) ? request->requester_copy : NULL;
+    /* The driver's parts have sonames of their own, and follow only the one that asks for them. */
+    if (request->parsed.library->traits & TRAIT_DRIVER)
+        return asker ? &asker->copy : NULL;
     const Copy *leader = asker && can_lead(decision, asker) ? &asker->copy : NULL;
     FOR_EACH (const LoadedCopy, member, &decision->situation->loaded) {
         if (!can_lead(decision, member) || (asker && !go_together(&member->copy, &asker->copy)))
@@ -55,7 +58,7 @@ void family_locate(Decision *decision)
     const Library *library = decision->request->parsed.library;
     const Candidate *loaders_choice = decision_loaders_choice(decision);
     bool is_settled = decision->request->is_path && (!loaders_choice || loaders_choice->loaded);
-    if (!library->family[0] || library->traits & TRAIT_DRIVER || is_settled)
+    if (!library->family[0] || is_settled)
         return;
     const Copy *leader = find_leader(decision);
     if (!leader)
@@ -65,7 +68,9 @@ void family_locate(Decision *decision)
     List neighbours = decision->inspector->copies_beside(decision->inspector, leader);
     FOR_EACH (Candidate, neighbour, &neighbours) {
         neighbour->beside_family =
-            neighbour->loaders_choice || go_together(leader, &neighbour->copy);
+            library->traits & TRAIT_DRIVER
+                ? same_release(decision, leader, &neighbour->copy)
+                : neighbour->loaders_choice || go_together(leader, &neighbour->copy);
         if (leader->origin < neighbour->copy.origin)
             neighbour->copy.origin = leader->origin;
         if (!list_has(&decision->candidates, neighbour))

@@ -19,6 +19,20 @@ static bool any_loaded(const Decision *decision)
     return false;
 }
 
+/* A wheel's own newer runtime is mapped for nothing if a loaded one takes all its calls. */
+static Candidate *loaded_that_takes_its_calls(const Decision *decision, const Candidate *named)
+{
+    const Request *request = decision->request;
+    if (!named || !request->needed || request->parsed.kind != NAME_RENAMED ||
+        !(request->parsed.library->traits & TRAIT_ONE_PER_PROCESS))
+        return NULL;
+    FOR_EACH (Candidate, candidate, &decision->candidates)
+        if (candidate->loaded && can_serve(decision, candidate) &&
+            decision->inspector->binds_anyway(decision->inspector, candidate->loaded, &named->copy))
+            return candidate;
+    return NULL;
+}
+
 /* The named copy need not exist. */
 static Choice find_replacement(Decision *decision, const Candidate *named, bool unusable)
 {
@@ -26,6 +40,7 @@ static Choice find_replacement(Decision *decision, const Candidate *named, bool 
     if (neighbour)
         return (Choice){neighbour, WHY_FAMILY};
     Candidate *loaded = try_loaded_replacements(decision, named);
+    loaded = loaded ? loaded : loaded_that_takes_its_calls(decision, named);
     if (loaded)
         return (Choice){loaded, WHY_LOADED};
 
@@ -54,7 +69,7 @@ bool rule_named(Decision *decision)
         return leave_preloaded_soname(decision);
     Candidate *named = NULL;
     FOR_EACH (Candidate, candidate, &decision->candidates)
-        named = !named && candidate->named ? candidate : named;
+        named = candidate->named && (!named || candidate->beside_family) ? candidate : named;
     if (!named && (request->is_path || request->parsed.kind != NAME_FULL_VERSION))
         return decision_leave_to_loader(decision, WHY_NOT_FOUND);
 

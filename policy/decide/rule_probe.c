@@ -1,5 +1,6 @@
 #include "policy/decide/rule_probe.h"
 
+#include "base/list.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
@@ -13,6 +14,16 @@ static bool may_be_probe(const Request *request)
     return !request->needed && !request->preload && !request->is_path &&
            request->parsed.kind == NAME_SONAME &&
            request->parsed.library->traits & TRAIT_CUDA_VERSION;
+}
+
+/* Then the loop is that major's own, and rightly ends in the system. */
+static bool is_in_use(const Decision *decision, int major)
+{
+    FOR_EACH (const LoadedCopy, loaded, &decision->situation->loaded)
+        if (!loaded->picked &&
+            soname_certain_major(loaded->copy.library, loaded->copy.abi) == major)
+            return true;
+    return decision->inspector->has_wheels_for(decision->inspector, major);
 }
 
 bool rule_probe(Decision *decision)
@@ -29,7 +40,7 @@ bool rule_probe(Decision *decision)
     if ((first && first->kind == PLACE_SYSTEM) || major == request->requester_major)
         return false;
     int declared = decision->inspector->declared_major(decision->inspector);
-    if (!declared || declared == major)
+    if (!declared || declared == major || is_in_use(decision, major))
         return false;
     pass_over(chosen, LOSS_PROBE);
     return decision_refuse(decision, WHY_PROBE, chosen);

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         embedded_version(catalog_find(stems[i]), &object);
     object_major(&object);
-    object_has_section(&object, ".note.cuda.fwd_compatibility");
+    object_section(&object, ".note.cuda.fwd_compatibility");
     arena_release(&arena);
     return 0;
 }

@@ -2,6 +2,7 @@
 
 import pytest
 from support import standins
+from support.machine import A100, RTX_3090, Machine
 from support.toolchain import MODULE, compile_library
 
 DRIVER = "libcuda.so.1"
@@ -147,3 +148,82 @@ def test_real_driver_is_found_behind_an_outdated_one_in_the_loaders_cache(scene)
     bare, audited = scene.both(scene.program(), f"open {DRIVER}")
 
     assert (bare.loaded("cuda"), audited.loaded("cuda")) == ([compat], [machine])
+
+
+def initialised(scene, *first, program=None):
+    """What cuInit gives, and the driver that loads: without the module, and with it."""
+    runs = scene.both(program or scene.program(), *first, f"open {DRIVER}", "call cuInit")
+    assert runs[1].stderr == ""
+    return [(run.steps[-1], *run.loaded("cuda")) for run in runs]
+
+
+@pytest.mark.parametrize(
+    "kernel, card, version, details, error",
+    [
+        ("580.95.05", A100, "535.104.05", {}, "803"),
+        ("580.95.05", A100, "580.65.06", {}, "803"),
+        ("550.54.15", A100, "595.45.04", {"serves": [535, 570, 580]}, "803"),
+        ("580.95.05", RTX_3090, "595.45.04", {"serves": [535, 570, 580]}, "804"),
+        ("535.104.05", RTX_3090, "550.54.15", {"serves": [535], "note": False}, "804"),
+    ],
+)
+def test_driver_that_cannot_work_is_passed_over(scene, kernel, card, version, details, error):
+    machine = Machine(scene, kernel, [card])
+    other = machine.driver(scene.on_library_path("compat").path, version, **details)
+
+    bare, audited = initialised(scene)
+
+    assert bare == (error, other)
+    assert audited == ("0", machine.system.path / f"libcuda.so.{kernel}")
+
+
+@pytest.mark.parametrize("note", [True, False])
+def test_newer_compatibility_driver_that_serves_the_kernel_stays(scene, note):
+    machine = Machine(scene, "570.133.20")
+    compat = machine.driver(scene.on_library_path("compat").path, "595.45.04", [535, 570], note)
+
+    assert initialised(scene) == [("0", compat)] * 2
+
+
+def test_compatibility_driver_stays_if_the_kernels_own_is_missing(scene):
+    machine = Machine(scene, "580.95.05", [RTX_3090], driver=None)
+    compat = machine.driver(scene.on_library_path("compat").path, "595.45.04", [580])
+    machine.driver(scene.on_library_path("another").path, "590.48.01", [580])
+
+    assert initialised(scene) == [("804", compat)] * 2
+
+
+@pytest.mark.parametrize("how", ["cudaCheck", "by path"])
+def test_probe_gets_the_driver_that_it_names(scene, how):
+    machine = Machine(scene, "595.58.03")
+    compat = machine.driver(scene.on_library_path("lib.real").path, "575.57.08", [535, 570])
+
+    if how == "cudaCheck":
+        results = initialised(scene, program=scene.program("bin/cudaCheck"))
+    else:
+        results = initialised(scene, f"open {compat}")
+
+    assert results == [("803", compat)] * 2
+
+
+def test_driver_on_no_search_path_is_found(scene):
+    machine = Machine(scene, "550.54.15", driver=None)
+    machine.driver(scene.directory("mounted").path, "550.54.15")
+    scene.mount(scene.root / "mounted", "/usr/local/nvidia/lib64")
+    linked = scene.extension("ext.so", {DRIVER: ["cuInit"]})
+
+    for step in (f"open {DRIVER}", f"open {linked}"):
+        bare, audited = scene.both(scene.program(), step, "call cuInit")
+        assert f"{DRIVER}: cannot open" in bare.failures[0]
+        assert (audited.steps[-1], audited.stderr) == ("0", "")
+
+
+def test_driver_gets_its_own_compiler(scene):
+    compat, own = install_driver(scene.directory("compat"), "595.45.04", source=standins.OPENER)
+    _, machines = install_driver(scene.on_library_path(), "580.65.06")
+    scene.kernel_driver("580.65.06")
+
+    bare, audited = scene.both(scene.program(), f"open {compat}", f"inside {JIT}")
+
+    assert bare.loaded("nvidia-ptxjitcompiler") == [machines]
+    assert audited.loaded("nvidia-ptxjitcompiler") == [own]

@@ -28,3 +28,6 @@ def test_demo(options):
         assert "stand-ins" in result.stdout
     elif "stand-ins" in result.stdout:
         pytest.skip("NVIDIA's libraries could not be fetched")
+    else:
+        assert "FAILS  the launch was dropped, with no error" in result.stdout
+        assert "works  the launch reached the runtime" in result.stdout

@@ -4,7 +4,8 @@ CUDA_ERROR_NO_DEVICE, and a stub's CUDA_ERROR_STUB_LIBRARY."""
 import platform
 
 import pytest
-from support import fetch
+from support import fetch, standins
+from support.machine import A100, RTX_3090, Machine
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="pinned for x86-64")
 
@@ -61,3 +62,51 @@ def test_compatibility_driver_is_used_only_if_newer_than_the_kernels(scene, kern
         return [file.name.split(".so.")[1] for file in files]
 
     assert (versions(bare), versions(audited)) == ([OLDER] * 2, [winner] * 2)
+
+
+def debians(package, stem):
+    return next(fetch.debian_non_free(package).rglob(f"lib{stem}.so.???.*"))
+
+
+def on_path(scene, name, file, soname):
+    (scene.on_library_path(name).path / soname).symlink_to(file)
+
+
+def test_older_driver_with_no_note_is_passed_over(scene):
+    old = debians("libcuda1", "cuda")
+    on_path(scene, "old", old, "libcuda.so.1")
+    on_path(scene, "new", driver(NEWER), "libcuda.so.1")
+    scene.kernel_driver(NEWER)
+
+    bare, audited = scene.both(scene.program(), "open libcuda.so.1", "version cuDriverGetVersion")
+
+    assert (bare.loaded("cuda"), bare.steps[-1]) == ([old], "12020 0")
+    assert (audited.loaded("cuda"), audited.steps[-1]) == ([driver(NEWER)], "13020 0")
+
+
+@pytest.mark.parametrize(
+    "kernel, card, stays",
+    [("Debian's", A100, True), ("Debian's", RTX_3090, False), (OLDER, A100, False)],
+)
+def test_real_note_and_the_card_decide_for_a_newer_driver(scene, kernel, card, stays):
+    """595's note lists the branch 535, and not 575."""
+    own = driver(OLDER) if kernel == OLDER else debians("libcuda1", "cuda")
+    Machine(scene, own.name.split(".so.")[1], [card], driver=None)
+    on_path(scene, "compat", driver(NEWER), "libcuda.so.1")
+    on_path(scene, "own", own, "libcuda.so.1")
+
+    bare, audited = scene.both(scene.program(), "open libcuda.so.1")
+
+    assert bare.loaded("cuda") == [driver(NEWER)]
+    assert audited.loaded("cuda") == [driver(NEWER) if stays else own]
+
+
+def test_nvmls_stub_gives_way_wherever_it_was_copied(scene):
+    stub = next(fetch.conda("cuda-nvml-dev=12.9.79").rglob("stubs/libnvidia-ml.so"))
+    copied = standins.put(stub, scene.on_library_path("copied").path / "libnvidia-ml.so.1")
+    real = debians("libnvidia-ml1", "nvidia-ml")
+    on_path(scene, "real", real, "libnvidia-ml.so.1")
+
+    bare, audited = scene.both(scene.program(), "open libnvidia-ml.so.1")
+
+    assert (bare.loaded("nvidia-ml"), audited.loaded("nvidia-ml")) == ([copied], [real])

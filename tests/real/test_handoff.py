@@ -67,8 +67,11 @@ def test_both_libraries_call_one_runtime_with_the_module(scene, handoff, environ
     assert run.stderr == ""
 
 
+@pytest.mark.gpu
 @pytest.mark.parametrize("sanitized", [False, True], ids=["plain", "compute-sanitizer"])
-def test_work_is_handed_over_on_a_gpu(handoff, environment, new, sanitized, tmp_path):
+def test_work_is_handed_over_on_a_gpu(
+    handoff, environment, new, sanitized, tmp_path, record_property
+):
     """Outside a scene, which would hide the driver."""
 
     def run(*wrapper):
@@ -86,3 +89,4 @@ def test_work_is_handed_over_on_a_gpu(handoff, environment, new, sanitized, tmp_
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert {"one runtime", *HANDOVERS} <= set(result.stdout.splitlines())
+    record_property("on a GPU", True)

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from .toolchain import CACHE
+from .toolchain import CACHE, ROOT
 
 
 def _fetched(directory, fetch):
@@ -51,6 +51,27 @@ def conda(*specs):
     create = ["micromamba", "create", "-qy", "--no-deps", "--override-channels", "-cconda-forge"]
     root = ["--root-prefix", CACHE / "conda/root"]
     return _fetched(directory, lambda: _download([*create, *root, "-p", directory, *specs], specs))
+
+
+def debian_non_free(package):
+    """A directory that holds a package of Debian 12's non-free section. Nothing is installed."""
+    directory = CACHE / "debian" / package
+
+    def fetch():
+        apt = [
+            ROOT / "tests/support/debian-mirror",
+            directory / "apt",
+            "non-free",
+            "deb",
+            "bookworm",
+        ]
+        _download([*apt, "amd64", "download", package], package)
+        subprocess.run(
+            ["dpkg-deb", "--extract", *directory.glob("apt/*.deb"), directory], check=True
+        )
+        shutil.rmtree(directory / "apt")
+
+    return _fetched(directory, fetch)
 
 
 def cuda_include_directories():

@@ -112,7 +112,7 @@ def driver(path, soname="libcuda.so.1", forward_compatible=False, source=""):
     if forward_compatible:
         source += '__attribute__((section(".note.cuda.fwd_compatibility"), aligned(4), used))'
         source += "static const int note[3] = {0, 0, 0};"
-    return put(compile_library(source, f"-Wl,-soname,{soname}"), path)
+    return put(compile_library(source, f"-Wl,-soname,{soname}", "-ldl"), path)
 
 
 def driver_stub(path):

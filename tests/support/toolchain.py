@@ -13,7 +13,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-CACHE = ROOT / ".cache"
+CACHE = (ROOT / ".cache").resolve()
 BUILD = Path(os.environ.get("CUDAAUDIT_TEST_BUILD", ROOT / "build")).resolve()
 MODULE = BUILD / "cudaaudit.so"
 COMMAND = BUILD / "cudaaudit"

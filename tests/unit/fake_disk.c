@@ -136,6 +136,23 @@ static Loss driver_flaw(Inspector *inspector, const Copy *copy)
     return file_of(copy)->driver_flaw;
 }
 
+static Version kernel_driver(Inspector *inspector)
+{
+    return ((FakeInspector *)inspector)->disk->kernel_driver;
+}
+
+static bool binds_anyway(Inspector *inspector, const LoadedCopy *loaded, const Copy *bundled)
+{
+    (void)inspector;
+    const FakeFile *file = file_of(&loaded->copy);
+    return file->global && fake_version(file).parts[1] >= file_of(bundled)->users_minor;
+}
+
+static bool has_wheels_for(Inspector *inspector, int wanted)
+{
+    return ((FakeInspector *)inspector)->disk->wheels_major == wanted;
+}
+
 static int environment_major(Inspector *inspector)
 {
     (void)inspector;
@@ -201,7 +218,8 @@ Verdict fake_decide(FakeDisk *disk, FakeRequest request)
 {
     FakeInspector fake = {
         {defect, version, major, lacks, bad_dependency, covers, relatives, lies_in, driver_flaw,
-         environment_major, declared_major, copies_beside, further_copies},
+         kernel_driver, binds_anyway, environment_major, declared_major, has_wheels_for,
+         copies_beside, further_copies},
         disk,
         request,
     };

@@ -23,6 +23,8 @@ typedef struct {
     bool in_toolkit;
     bool loaded;
     bool picked;
+    bool global;
+    int users_minor; /* of a bundled copy: the latest that any of its users needs */
 } FakeFile;
 
 typedef struct {
@@ -30,6 +32,8 @@ typedef struct {
     List files;
     Policy policy;
     int declared_major;
+    int wheels_major;
+    Version kernel_driver;
 } FakeDisk;
 
 typedef struct {

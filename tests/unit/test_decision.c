@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/list.h"
+#include "base/version.h"
 #include "fake_disk.h"
 #include "policy/decide/candidate.h"
 #include "policy/decide/copy.h"
@@ -240,6 +241,42 @@ TEST(driver_is_beyond_the_policy_even_a_broken_one)
     assert_verdict(open_name("libcuda.so.1"), real, WHY_REAL_DRIVER);
 }
 
+TEST(probe_is_spared_for_a_major_that_is_installed_or_loaded)
+{
+    FakeFile *system = on_path("/sys/libnvrtc.so.13", "13.0.88");
+    disk.declared_major = 12;
+    disk.wheels_major = 13;
+    assert_verdict(open_name("libnvrtc.so.13"), system, WHY_LOADERS_CHOICE);
+    disk.wheels_major = 11;
+    assert_verdict(open_name("libnvrtc.so.13"), NULL, WHY_PROBE);
+    on_path("/sys/libcudart.so.13", "13.0.96")->loaded = true;
+    assert_verdict(open_name("libnvrtc.so.13"), system, WHY_LOADERS_CHOICE);
+}
+
+TEST(newer_bundled_runtime_gives_way_only_if_nothing_would_bind_to_it)
+{
+    FakeFile *own = in_env("/env/" CUDART, "12.4.127");
+    FakeFile *bundled = in_env("/env/a.libs/libcudart-0a1b2c3d.so.12", "12.8.90");
+    FakeRequest request = {"libcudart-0a1b2c3d.so.12", true, .run_path = bundled};
+    own->loaded = true;
+    assert_verdict(fake_decide(&disk, request), bundled, WHY_AS_ASKED);
+    own->global = true;
+    assert_verdict(fake_decide(&disk, request), own, WHY_LOADED);
+    bundled->users_minor = 5;
+    assert_verdict(fake_decide(&disk, request), bundled, WHY_AS_ASKED);
+}
+
+TEST(newer_driver_gives_way_only_to_the_kernels_own)
+{
+    FakeFile *compatibility = on_path("/compat/libcuda.so.1", "595.45.4");
+    FakeFile *other = on_path("/sys/libcuda.so.1", "590.48.1");
+    compatibility->driver_flaw = LOSS_NOT_FOR_GPU;
+    disk.kernel_driver = (Version){{580, 95, 5}, 3};
+    assert_verdict(open_name("libcuda.so.1"), compatibility, WHY_NOTHING_BETTER);
+    other->version = "580.95.5";
+    assert_verdict(open_name("libcuda.so.1"), other, WHY_REAL_DRIVER);
+}
+
 #define CASE(name) cmocka_unit_test_teardown(name, clear_disk)
 
 int main(void)
@@ -262,6 +299,9 @@ int main(void)
         CASE(later_part_must_be_of_the_loaded_release),
         CASE(conda_environment_hides_the_systems_other_major_from_probes),
         CASE(driver_is_beyond_the_policy_even_a_broken_one),
+        CASE(probe_is_spared_for_a_major_that_is_installed_or_loaded),
+        CASE(newer_bundled_runtime_gives_way_only_if_nothing_would_bind_to_it),
+        CASE(newer_driver_gives_way_only_to_the_kernels_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

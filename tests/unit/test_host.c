@@ -132,7 +132,7 @@ TEST(own_program_is_read_and_every_truncation_is_refused)
         imports_cmocka |= equal(symbols_import(&symbols, i), "_cmocka_run_group_tests");
     assert_true(imports_cmocka);
     assert_non_null(search_needed_entry(&object, "libc.so.6"));
-    assert_true(object_has_section(&object, ".text"));
+    assert_true(object_section(&object, ".text").bytes);
 
     for (size_t size = 0; size < 4096; size += 7) {
         Object cut;

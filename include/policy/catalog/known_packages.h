@@ -11,6 +11,8 @@ typedef enum {
     PACKAGE_OPENS_LIBRARIES = 1 << 0,
     /* So does any package that requires it. */
     PACKAGE_OPENS_FOR_OTHERS = 1 << 1,
+    /* It opens its cudart with RTLD_GLOBAL as it is imported. */
+    PACKAGE_GLOBAL_RUNTIME = 1 << 15,
 } PackageTrait;
 
 typedef struct {

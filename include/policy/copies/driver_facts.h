@@ -5,5 +5,5 @@
 #include "policy/decide/candidate.h"
 #include "policy/decide/copy.h"
 
-/* LOSS_STUB, LOSS_OUTDATED_DRIVER or LOSS_NONE. */
+/* LOSS_NONE, or one for which loss_is_drivers() holds. */
 Loss copy_driver_flaw(Context *context, const Copy *copy);

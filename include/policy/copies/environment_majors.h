@@ -15,3 +15,6 @@ Majors environment_majors(Machine *machine, const Environment *environment);
 
 /* The major that the program's own conda prefix declares, if it has the library in it; else 0. */
 int declared_major_of(Machine *machine, const Environment *environment, const Library *library);
+
+/* Whether a wheel is installed that is, by its name or version, built for a major. */
+bool has_wheels_for(Machine *machine, const Environment *environment, int major);

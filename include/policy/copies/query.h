@@ -24,7 +24,10 @@ typedef struct {
     const Requester *requester;
     List loaded;   /* of LoadedCopy */
     bool thorough; /* consider the whole system, and not only as much as it takes to decide */
-    int depth;     /* above 0 for a request that a candidate would make in its turn */
+    /* Whether a loaded copy is in the global scope, where it takes every library's calls. Only a
+     * real process can tell; with NULL, what is known of its packages has to do. */
+    bool (*is_global)(const LoadedCopy *);
+    int depth; /* above 0 for a request that a candidate would make in its turn */
 } Query;
 
 /* The name must be the catalog's. With `loaded` NULL, nothing is. */

@@ -17,6 +17,8 @@ typedef enum {
     LOSS_LACKS_SYMBOL,
     LOSS_STUB,
     LOSS_OUTDATED_DRIVER,
+    LOSS_NOT_FOR_KERNEL, /* a forward-compatibility driver that does not serve its branch */
+    LOSS_NOT_FOR_GPU,    /* or that these cards cannot use */
     /* The mild ones: a copy with one of these could have served. */
     LOSS_OTHER_RELEASE,
     LOSS_PARTIAL_FAMILY,
@@ -32,6 +34,11 @@ typedef enum {
 static inline bool loss_is_mild(Loss loss)
 {
     return loss == LOSS_NONE || loss >= LOSS_OTHER_RELEASE;
+}
+
+static inline bool loss_is_drivers(Loss loss)
+{
+    return loss >= LOSS_STUB && loss <= LOSS_NOT_FOR_GPU;
 }
 
 typedef struct {

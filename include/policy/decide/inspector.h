@@ -26,12 +26,18 @@ struct Inspector {
     /* One bit for each essential member of its family that lies beside it. */
     unsigned (*relatives)(Inspector *, const Copy *);
     bool (*lies_in)(Inspector *, const Copy *, const Place *);
-    /* LOSS_STUB, LOSS_OUTDATED_DRIVER or LOSS_NONE. */
+    /* LOSS_NONE, or why a copy of the driver cannot work here. */
     Loss (*driver_flaw)(Inspector *, const Copy *);
+    /* The version of NVIDIA's kernel module, if it is loaded. */
+    Version (*kernel_driver)(Inspector *);
+    /* Whether all that a bundled copy's users import from it would bind to a loaded one anyway. */
+    bool (*binds_anyway)(Inspector *, const LoadedCopy *, const Copy *bundled);
     /* The environment's CUDA major, or 0 if it has none or two. */
     int (*environment_major)(Inspector *);
     /* The major that the program's own conda prefix declares, if it has the library in it. */
     int (*declared_major)(Inspector *);
+    /* Whether the environment has a wheel that is built for a major. */
+    bool (*has_wheels_for)(Inspector *, int major);
     /* The candidates in the directory of another library's copy. Asked for at most once, and first.
      */
     List (*copies_beside)(Inspector *, const Copy *);

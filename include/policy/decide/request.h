@@ -8,9 +8,10 @@ typedef struct {
     const char *name;
     LibraryName parsed; /* its abi is the file's, where a path has no number */
     bool is_path;
-    bool needed;                      /* a DT_NEEDED entry, and not a dlopen */
-    bool preload;                     /* named in LD_PRELOAD */
-    int requester_major;              /* as its DT_NEEDED entries show, or 0 */
+    bool needed;         /* a DT_NEEDED entry, and not a dlopen */
+    bool preload;        /* named in LD_PRELOAD */
+    bool tests_driver;   /* the program exists to find out whether a given driver works */
+    int requester_major; /* as its DT_NEEDED entries show, or 0 */
     const LoadedCopy *requester_copy; /* if the requester is one of the catalog's */
 } Request;
 
