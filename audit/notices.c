@@ -147,7 +147,7 @@ void notice_verdict(Context *context, const Query *query, const Verdict *verdict
         rule_warn(query->requester->path, query->request.parsed.library, verdict, module.started) &&
         verdict->why != WHY_BROKEN_POLICY && log_wants(LOG_WARN) &&
         is_first_time(format(context->scratch, "unmet %s", query->request.name)))
-        advise(context, advise_unmet(context, path_base(query->requester->path), query, verdict));
+        advise(context, advise_unmet(context, NULL, query, verdict));
 }
 
 void notice_load(Context *context, const LoadedCopy *loaded, long space)
@@ -177,6 +177,8 @@ static void trace_pair(Context *context, const char *name, const LoadedCopy *fir
 void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
     trace_pair(context, "duplicate", first, second);
+    if (policy_rules(&context->policy, second->copy.library).allow_duplicates)
+        return;
     /* One extension of another major brings a whole stack with it, for one cause. */
     bool two_majors = !version_equal(first->copy.abi, second->copy.abi) &&
                       first->copy.library->traits & TRAIT_TOOLKIT;

@@ -250,6 +250,24 @@ bool specifiers_allow(Arena *arena, const char *specifiers, const char *version)
     return !alternatives.count;
 }
 
+/* If any version does, so does one that is named, or one just above it, or the lowest. */
+bool specifiers_meet(Arena *arena, const char *a, const char *b)
+{
+    List clauses = string_split(arena, format(arena, "0,%s,%s", a, b), ",|");
+    FOR_EACH (const char, clause, &clauses) {
+        while (*clause && !is_digit(*clause))
+            clause++;
+        int length = (int)strlen(clause) - (ends_with(clause, ".*") ? 2 : 0);
+        for (int above = 0; above < 2; above++) {
+            const char *version = format(arena, "%.*s%s", length, clause, above ? ".0.0.1" : "");
+            if (release_is_valid(version) && specifiers_allow(arena, a, version) &&
+                specifiers_allow(arena, b, version))
+                return true;
+        }
+    }
+    return false;
+}
+
 const char *package_name(Arena *arena, const char *name, size_t length)
 {
     char *spelt = arena_alloc(arena, length + 1);
@@ -267,10 +285,10 @@ static const char *read_name(Arena *arena, const char **cursor)
     return end > start ? package_name(arena, start, (size_t)(end - start)) : NULL;
 }
 
-bool requirement_parse(Arena *arena, const char *line, Requirement *requirement)
+bool requirement_parse(Arena *arena, const char *line, PackageRequirement *requirement)
 {
     const char *at = line;
-    *requirement = (Requirement){.name = read_name(arena, &at)};
+    *requirement = (PackageRequirement){.name = read_name(arena, &at)};
     if (*at == '[') {
         do {
             at++;
@@ -295,10 +313,10 @@ bool requirement_parse(Arena *arena, const char *line, Requirement *requirement)
     return requirement->name && strchr("<>=!~", *requirement->specifiers);
 }
 
-bool requirement_parse_conda(Arena *arena, const char *line, Requirement *requirement)
+bool requirement_parse_conda(Arena *arena, const char *line, PackageRequirement *requirement)
 {
     const char *at = line;
-    *requirement = (Requirement){.name = read_name(arena, &at)};
+    *requirement = (PackageRequirement){.name = read_name(arena, &at)};
     Text specifiers = {.arena = arena};
     while (*at && *at != ' ') {
         const char *start = at;
@@ -323,20 +341,20 @@ bool requirement_parse_conda(Arena *arena, const char *line, Requirement *requir
     return requirement->name;
 }
 
-bool build_matches(const char *pattern, const char *build)
+bool pattern_matches(const char *pattern, const char *name)
 {
     const char *after_star = NULL;
     const char *retry = NULL;
-    while (*build) {
+    while (*name) {
         if (*pattern == '*') {
             after_star = ++pattern;
-            retry = build;
-        } else if (*pattern == *build) {
+            retry = name;
+        } else if (*pattern == *name) {
             pattern++;
-            build++;
+            name++;
         } else if (after_star) {
             pattern = after_star;
-            build = ++retry;
+            name = ++retry;
         } else {
             return false;
         }

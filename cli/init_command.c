@@ -12,11 +12,12 @@
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
 #include "cli/common/target.h"
-#include "cli/rehearsal/rehearsal.h"
+#include "cli/rehearsal/need.h"
 #include "host/files.h"
 #include "host/via.h"
 #include "policy/advice/labels.h"
 #include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
 #include "policy/copies/loaded.h"
 #include "policy/copies/provenance.h"
 #include "policy/copies/survey.h"
@@ -87,6 +88,20 @@ static Proposal propose(Checkup *checkup)
     return proposal;
 }
 
+static void forbid_system(Checkup *checkup, Text *text)
+{
+    text_add(text, "\n# The environment has all that it needs. This never touches the driver.\n"
+                   "forbid: system\n");
+    /* Nsight comes with a toolkit, and frameworks bring a CUPTI for their own profilers. */
+    List copies =
+        copies_in_reach(checkup->context, catalog_find("cupti"), &checkup->target->program);
+    const char *off = copies.count ? "" : "# ";
+    text_format(text,
+                "\n# A profiler brings its own CUPTI, and works with no other.\n"
+                "%slibraries:\n%s  cupti: {prefer: auto, forbid: [], require: {}}\n",
+                off, off);
+}
+
 static const char *policy_text(Checkup *checkup)
 {
     Proposal proposal = propose(checkup);
@@ -126,8 +141,7 @@ static const char *policy_text(Checkup *checkup)
         text_add(&text, "\n# Left off, since the environment has no CUDA library of its own.\n# "
                         "forbid: system\n");
     else
-        text_add(&text, "\n# The environment has all that it needs. This never touches the "
-                        "driver.\nforbid: system\n");
+        forbid_system(checkup, &text);
     return text_string(&text);
 }
 

@@ -24,7 +24,8 @@ Package *package_from_path(Arena *arena, const char *path)
 {
     const char *file = path_base(path);
     bool is_conda = ends_with(file, ".json");
-    if (!is_conda && !ends_with(file, ".dist-info"))
+    /* pip puts a ~ in the name of what it is about to remove. */
+    if (*file == '~' || (!is_conda && !ends_with(file, ".dist-info")))
         return NULL;
     const char *end = strrchr(file, '.');
     end = is_conda ? last_dash(file, end) : end;
@@ -103,20 +104,4 @@ int cuda_major_in_name(const char *name, char separator)
             major = number;
     }
     return major;
-}
-
-const char *package_requirement(Arena *arena, const Package *package, const char *name)
-{
-    Text metadata = {.arena = arena};
-    file_read(path_join(arena, package->metadata, "METADATA"), 65536, &metadata);
-    const char *start = format(arena, "\nRequires-Dist: %s", name);
-    for (const char *at = text_string(&metadata); (at = strstr(at, start));) {
-        at += strlen(start);
-        const char *end = at;
-        while (*end && *end != '\n' && *end != ';')
-            end++;
-        if (strchr(" =<>~!([;\r\n", *at))
-            return string_slice(arena, at, (size_t)(end - at));
-    }
-    return NULL;
 }

@@ -30,16 +30,18 @@ static bool set_found(void *found, const char *bytes)
     return false;
 }
 
-EmbeddedText embedded_text(Arena *arena, const Sections *sections)
+List embedded_library_names(Arena *arena, const Sections *sections)
 {
-    EmbeddedText text = {0};
-    NameSearch search = {arena, &text.library_names};
-    section_search(&sections->constants, "lib", add_name, &search);
-    /* Every static cudart opens the driver by name, so most files are spared the second search. */
-    if (list_has_string(&text.library_names, "libcuda.so.1"))
-        section_search(&sections->constants, "cudaErrorCudartUnloading", set_found,
-                       &text.has_runtime);
-    return text;
+    List names = {0};
+    section_search(&sections->constants, "lib", add_name, &(NameSearch){arena, &names});
+    return names;
+}
+
+bool embedded_has_runtime(const Sections *sections)
+{
+    bool found = false;
+    section_search(&sections->constants, "cudaErrorCudartUnloading", set_found, &found);
+    return found;
 }
 
 /* cudaRuntimeGetVersion: if the argument is not NULL, store a constant there, and return 0. */

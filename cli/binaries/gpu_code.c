@@ -78,7 +78,7 @@ static void add_image(Arena *arena, GpuCode *code, const ImageHeader *image)
     list_add(arena, &code->targets, target);
 }
 
-static bool read_images(Arena *arena, GpuCode *code, const Section *container)
+static bool read_images(Arena *arena, GpuCode *code, const ElfSection *container)
 {
     for (uint64_t at = 0; at < container->size;) {
         ImageHeader image;
@@ -92,7 +92,7 @@ static bool read_images(Arena *arena, GpuCode *code, const Section *container)
     return true;
 }
 
-GpuCode gpu_code_read(Arena *arena, const Section *section)
+GpuCode gpu_code_read(Arena *arena, const ElfSection *section)
 {
     GpuCode code = {0};
     ContainerHeader header;
@@ -103,7 +103,7 @@ GpuCode gpu_code_read(Arena *arena, const Section *section)
             continue;
         }
         at += sizeof header;
-        Section container = {section->fd, section->offset + at, header.size};
+        ElfSection container = {section->fd, section->offset + at, header.size};
         if (header.magic != CONTAINER_MAGIC || header.header_size != sizeof header ||
             header.size > section->size - at || !read_images(arena, &code, &container))
             code.is_damaged = true;

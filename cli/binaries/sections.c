@@ -12,24 +12,24 @@ enum {
     MOST_NAME_BYTES = 8192,
 };
 
-bool section_read(const Section *section, uint64_t at, void *bytes, size_t size)
+bool section_read(const ElfSection *section, uint64_t at, void *bytes, size_t size)
 {
     return at <= section->size && size <= section->size - at &&
            pread(section->fd, bytes, size, (off_t)(section->offset + at)) == (ssize_t)size;
 }
 
-static Section part_of(const Section *file, const Elf64_Shdr *header)
+static ElfSection part_of(const ElfSection *file, const Elf64_Shdr *header)
 {
     bool fits = header->sh_offset <= file->size &&
                 header->sh_size <= file->size - header->sh_offset && header->sh_type != SHT_NOBITS;
-    return (Section){file->fd, header->sh_offset, fits ? header->sh_size : 0};
+    return (ElfSection){file->fd, header->sh_offset, fits ? header->sh_size : 0};
 }
 
 void sections_read(int fd, Sections *sections)
 {
     *sections = (Sections){0};
     FileStatus status;
-    Section file = {fd, 0, descriptor_status(fd, &status) == 0 ? status.size : 0};
+    ElfSection file = {fd, 0, descriptor_status(fd, &status) == 0 ? status.size : 0};
     Elf64_Ehdr header;
     Elf64_Shdr table[MOST_SECTIONS];
     if (!section_read(&file, 0, &header, sizeof header) || header.e_shnum > MOST_SECTIONS ||
@@ -38,7 +38,7 @@ void sections_read(int fd, Sections *sections)
         return;
 
     char names[MOST_NAME_BYTES + 1];
-    Section strings = part_of(&file, &table[header.e_shstrndx]);
+    ElfSection strings = part_of(&file, &table[header.e_shstrndx]);
     size_t size = strings.size < MOST_NAME_BYTES ? strings.size : MOST_NAME_BYTES;
     if (!section_read(&strings, 0, names, size))
         return;
@@ -54,7 +54,7 @@ void sections_read(int fd, Sections *sections)
     }
 }
 
-void section_search(const Section *section, const char *text, SectionMatch match, void *state)
+void section_search(const ElfSection *section, const char *text, SectionMatch match, void *state)
 {
     static char buffer[1 + CHUNK + SECTION_MATCH_ROOM];
     char *chunk = buffer + 1;

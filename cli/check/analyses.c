@@ -1,22 +1,63 @@
 #include "cli/check/analyses.h"
 
+#include "base/arena.h"
+#include "cli/check/broken_pins.h"
+#include "cli/check/compilers.h"
+#include "cli/check/conclusion.h"
+#include "cli/check/cpu_builds.h"
+#include "cli/check/damage.h"
+#include "cli/check/dlopens.h"
 #include "cli/check/driver.h"
+#include "cli/check/gpu_fit.h"
+#include "cli/check/hardware.h"
+#include "cli/check/linkage.h"
+#include "cli/check/majors.h"
 #include "cli/check/needs.h"
 #include "cli/check/own_copies.h"
+#include "cli/check/owners.h"
 #include "cli/check/setup.h"
+#include "cli/common/enabling.h"
+#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/rehearsal/scan.h"
+
+/* Later analyses leave out what earlier ones have explained. */
+static void analyse(Checkup *checkup)
+{
+    check_majors(checkup);
+    check_linkage(checkup);
+    check_needs(checkup);
+    check_dlopens(checkup);
+    check_own_copies(checkup);
+    check_rival_builds(checkup);
+    check_damaged_files(checkup);
+    if (!checkup->target->file)
+        check_pins(checkup);
+    check_driver(checkup);
+    check_gpu_code(checkup);
+    check_cpu_builds(checkup);
+    check_compilers(checkup);
+}
 
 void checkup_run(Checkup *checkup, Target *target)
 {
     *checkup = (Checkup){.target = target, .context = &target->context, .arena = target->arena};
+    Enablement enablement = enablement_of(target, false);
+    checkup->module_is_on = enablement.on || (enablement.activation.on && !enablement.has_python);
+    checkup->policy_is_broken = target->context.policy.error;
     check_setup(checkup);
+    check_ignored_kinds(checkup);
     /* Under a broken policy every request is refused, which says nothing more. */
-    if (target->context.policy.error)
-        return;
-    checkup->scan = scan_target(target);
-    checkup->rehearsal = rehearse(target, &checkup->scan);
-    check_needs(checkup);
-    check_own_copies(checkup);
-    check_driver(checkup);
+    if (!target->context.policy.error) {
+        hardware_start(&checkup->hardware, target);
+        checkup->inventory = target_inventory(target);
+        checkup->scan = scan_target(target);
+        checkup->components = components_read(target, &checkup->scan);
+        mark_odd_builds(checkup);
+        checkup->rehearsal = rehearse(target, &checkup->scan);
+        hardware_finish(&checkup->hardware, target);
+        if (!arena_exhausted())
+            analyse(checkup);
+    }
+    conclude(checkup);
 }

@@ -1,28 +1,38 @@
 #include "cli/check/findings.h"
 
+#include <string.h>
+
 #include "base/path.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "host/files.h"
-#include "host/packages.h"
 #include "host/process.h"
+#include "policy/advice/builds.h"
+#include "policy/advice/labels.h"
 #include "policy/config/policy.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/query.h"
 #include "policy/copies/resolve.h"
 
-Finding *finding_get(const Checkup *checkup, const char *kind, const char *cause)
+Finding *finding_get(const Checkup *checkup, const char *kind, const char *subject)
 {
-    return map_get(&checkup->by_cause, format(checkup->arena, "%s %s", kind, cause));
+    char storage[512];
+    Arena arena = {0};
+    arena_seed(&arena, storage, sizeof storage);
+    Finding *finding = map_get(&checkup->by_subject, format(&arena, "%s %s", kind, subject));
+    arena_release(&arena);
+    return finding;
 }
 
-Finding *finding_new(Checkup *checkup, const char *kind, const char *cause, const Library *library)
+Finding *finding_new(Checkup *checkup, const char *kind, const char *subject,
+                     const Library *library)
 {
     Finding *finding =
-        finding_get(checkup, kind, cause) ? NULL : ARENA_NEW(checkup->arena, Finding);
+        finding_get(checkup, kind, subject) ? NULL : ARENA_NEW(checkup->arena, Finding);
     if (!finding)
         return NULL;
     *finding = (Finding){.kind = kind, .library = library ? library->stem : NULL};
-    map_put(checkup->arena, &checkup->by_cause, format(checkup->arena, "%s %s", kind, cause),
+    map_put(checkup->arena, &checkup->by_subject, format(checkup->arena, "%s %s", kind, subject),
             finding);
     list_add(checkup->arena, &checkup->findings, finding);
     return finding;
@@ -35,12 +45,56 @@ bool is_unreported(Checkup *checkup, const Copy *copy)
     return is_new;
 }
 
+Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
+                     const Installed *package, const char *headline, Remedy remedy)
+{
+    Finding *finding = finding_new(checkup, kind, subject, NULL);
+    if (finding) {
+        finding->package = package ? package->package.name : NULL;
+        finding->advice = (Advice){.headline = headline, .remedy = remedy};
+    }
+    return finding;
+}
+
+void note_add(Checkup *checkup, const char *kind, const char *subject, const Installed *package,
+              const char *headline, Remedy remedy)
+{
+    Finding *note = finding_add(checkup, kind, format(checkup->arena, "note on %s", subject),
+                                package, headline, remedy);
+    if (note)
+        note->is_note = true;
+}
+
+const char *cause_of_package(Checkup *checkup, const char *name)
+{
+    /* nvidia-nccl-cu12 and nvidia-nccl-cu13 install the same files. */
+    int length = (int)strlen(name) - (pattern_matches("*-cu1*", name) ? (int)strlen("-cu12") : 0);
+    return format(checkup->arena, "package %.*s", length, name);
+}
+
+const char *cause_of_copy(Checkup *checkup, const Copy *copy)
+{
+    const char *package = package_of_file(checkup, copy->path);
+    return package ? cause_of_package(checkup, package)
+                   : copy_real_directory(checkup->context, copy);
+}
+
 const char *name_requester(Checkup *checkup, const char *path)
 {
-    const Package *owner = target_owner(checkup->target, path);
-    return owner ? format(checkup->arena, "%s (%s %s)", path_base(path), owner->name,
-                          owner->version_text)
-                 : path_base(path);
+    return owner_of_file(checkup, path)
+               ? file_with_package(checkup->context, checkup->inventory, path)
+               : path_for_reader(checkup->context, path);
+}
+
+const Installed *owner_of_file(Checkup *checkup, const char *path)
+{
+    return inventory_owner(checkup->inventory, checkup->arena, path);
+}
+
+const char *package_of_file(Checkup *checkup, const char *path)
+{
+    const Installed *owner = owner_of_file(checkup, path);
+    return owner ? owner->package.name : NULL;
 }
 
 Remedy remedy_without(Checkup *checkup, const char *variable, const char *path)
@@ -75,4 +129,12 @@ Verdict ask_as_program(Checkup *checkup, const char *name)
 bool is_enforced(Checkup *checkup, const Library *library)
 {
     return policy_rules(&checkup->context->policy, library).mode == MODE_ENFORCE;
+}
+
+bool checkup_uses_cuda(const Checkup *checkup)
+{
+    FOR_EACH (const Component, component, &checkup->components.all)
+        if (component->uses_cuda && (component->binaries.count || !checkup->target->file))
+            return true;
+    return checkup->scan.library_files.count || checkup->rehearsal.needs.count;
 }

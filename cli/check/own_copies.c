@@ -5,10 +5,13 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/check/owners.h"
 #include "cli/common/target.h"
 #include "host/environment.h"
+#include "host/inventory.h"
 #include "host/object.h"
 #include "host/packages.h"
+#include "host/process.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/labels.h"
@@ -16,11 +19,10 @@
 #include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
+#include "policy/config/policy.h"
 #include "policy/copies/context.h"
 #include "policy/copies/copy_facts.h"
-#include "policy/copies/environment_majors.h"
 #include "policy/copies/origin.h"
-#include "policy/copies/provenance.h"
 #include "policy/copies/query.h"
 #include "policy/copies/resolve.h"
 #include "policy/copies/survey.h"
@@ -32,6 +34,8 @@
 static void check_shadow(Checkup *checkup, const Copy *own)
 {
     Context *context = checkup->context;
+    if (!process_variable(&checkup->target->process, "LD_LIBRARY_PATH"))
+        return;
     Verdict verdict = ask_as_program(checkup, copy_soname(checkup->arena, own));
     const Candidate *found = verdict_loaders_choice(&verdict);
     const Copy *shadow = found ? &found->copy : NULL;
@@ -42,6 +46,7 @@ static void check_shadow(Checkup *checkup, const Copy *own)
     Finding *finding = finding_new(checkup, "shadowed", directory, own->library);
     if (finding) {
         finding->fixed = true;
+        finding->cause = cause_of_copy(checkup, shadow);
         finding->advice.headline =
             format(checkup->arena, "%s on LD_LIBRARY_PATH shadows the environment's libraries",
                    path_for_reader(context, directory));
@@ -72,6 +77,7 @@ static void check_preload(Checkup *checkup, const Copy *own)
                                  : NULL;
     const Copy *first = twin ? &twin->copy : NULL;
     if (!first || !version_equal(first->abi, own->abi) ||
+        policy_rules(&context->policy, own->library).allow_duplicates ||
         finding_get(checkup, "too_old", copy_real_path(context, first)))
         return;
     Finding *finding = finding_new(checkup, "two_copies", first->path, own->library);
@@ -85,40 +91,6 @@ static void check_preload(Checkup *checkup, const Copy *own)
     finding->advice.remedy = remedy_without(checkup, "LD_PRELOAD", first->path);
 }
 
-static void check_owners(Checkup *checkup, const Copy *copy)
-{
-    Context *context = checkup->context;
-    Arena *arena = checkup->arena;
-    List owners = copy_packages(context, copy);
-    if (owners.count < 2)
-        return;
-    const Package *first = owners.items[0];
-    const Package *second = owners.items[1];
-    Finding *finding = finding_new(checkup, "two_owners", copy->library->wheel, copy->library);
-    if (!finding)
-        return;
-    finding->advice.headline =
-        format(arena, "%s %s and %s %s both install %s", first->name, first->version_text,
-               second->name, second->version_text, path_base(copy->path));
-    bool known = !first->overwritten && second->overwritten;
-    advice_add(context, &finding->advice, "file", copy,
-               known ? format(arena, "the bytes are %s's", first->name)
-                     : "its size does not tell whose it is");
-
-    Majors majors = context_majors(context);
-    const Package *keep = first;
-    Remedy removal = {0};
-    FOR_EACH (const Package, owner, &owners) {
-        removal = remedy_then(arena, removal, remedy_of(arena, (Step){STEP_REMOVE, owner->name}));
-        keep = majors.count == 1 && cuda_major_in_name(owner->name, '-') == majors.first ? owner
-                                                                                         : keep;
-    }
-    /* Removing either takes the file away, so the one to keep is installed afresh. */
-    Step install = {STEP_INSTALL, keep->name, format(arena, "==%s", keep->version_text),
-                    .alone = true};
-    finding->advice.remedy = remedy_then(arena, removal, remedy_of(arena, install));
-}
-
 static void check_damage(Checkup *checkup, const Copy *copy, const char *defect)
 {
     Context *context = checkup->context;
@@ -129,8 +101,10 @@ static void check_damage(Checkup *checkup, const Copy *copy, const char *defect)
         format(checkup->arena, "%s cannot be loaded: %s", path_base(copy->path), defect);
     advice_add(context, &finding->advice, "file", copy, NULL);
     const Package *owner = target_owner(checkup->target, copy->path);
-    finding->advice.remedy =
-        owner ? remedy_reinstall(context, owner) : remedy_upgrade(context, copy);
+    finding->package = owner ? owner->name : NULL;
+    finding->cause = cause_of_copy(checkup, copy);
+    finding->advice.remedy = owner ? remedy_reinstall(context, owner)
+                                   : remedy_upgrade(context, checkup->inventory, copy, NULL);
 }
 
 static void check_vendored_driver(Checkup *checkup, const Copy *copy)
@@ -146,6 +120,7 @@ static void check_vendored_driver(Checkup *checkup, const Copy *copy)
         "%s carries its own driver, which works only with the kernel module that it was built for",
         owner ? format(checkup->arena, "the wheel %s %s", owner->name, owner->version_text)
               : "a package");
+    finding->package = owner ? owner->name : NULL;
     advice_add(checkup->context, &finding->advice, "driver", copy, NULL);
     finding->advice.remedy =
         owner ? remedy_of(checkup->arena, (Step){STEP_REBUILD, owner->name, .alone = true})
@@ -155,7 +130,7 @@ static void check_vendored_driver(Checkup *checkup, const Copy *copy)
 
 static void check_other_major(Checkup *checkup, const Copy *own)
 {
-    if (!(own->library->traits & TRAIT_CUDA_VERSION))
+    if (!(own->library->traits & TRAIT_CUDA_VERSION) || !checkup->context->environment.is_conda)
         return;
     List copies = copies_in_reach(checkup->context, own->library, &checkup->target->program);
     FOR_EACH (const Candidate, other, &copies) {
@@ -165,6 +140,8 @@ static void check_other_major(Checkup *checkup, const Copy *own)
         Finding *finding = finding_new(checkup, "other_major", "", own->library);
         if (finding) {
             finding->fixed = true;
+            /* Few programs do, but all that use this package. */
+            finding->is_note = !inventory_find(checkup->inventory, "cuda-pathfinder");
             finding->advice.headline = "a program that tries each CUDA major may take the "
                                        "system's, and not the environment's";
         }
@@ -172,6 +149,7 @@ static void check_other_major(Checkup *checkup, const Copy *own)
             !is_unreported(checkup, &verdict.culprit->copy))
             continue;
         finding->fixed &= is_enforced(checkup, own->library);
+        finding->is_note &= verdict.culprit->copy.via != VIA_LIBRARY_PATH;
         advice_add(checkup->context, &finding->advice, "system", &verdict.culprit->copy,
                    format(checkup->arena, "the environment has %s",
                           copy_version_text(checkup->context, own)));

@@ -7,18 +7,16 @@
 #include "base/text.h"
 #include "cli/common/activation.h"
 #include "cli/common/audit_variable.h"
+#include "cli/common/enabling.h"
 #include "cli/common/settings.h"
 #include "host/files.h"
 #include "host/process.h"
-#include "policy/advice/advice.h"
 #include "policy/advice/remedy.h"
 #include "policy/config/policy.h"
 
 static void add(Checkup *checkup, const char *kind, const char *headline, Remedy remedy)
 {
-    Finding *finding = finding_new(checkup, kind, headline, NULL);
-    if (finding)
-        finding->advice = (Advice){.headline = headline, .remedy = remedy};
+    finding_add(checkup, kind, headline, NULL, headline, remedy);
 }
 
 void check_setup(Checkup *checkup)
@@ -31,7 +29,7 @@ void check_setup(Checkup *checkup)
         add(checkup, "policy_warning", warning, (Remedy){0});
 
     const char *shortcoming = loader_shortcoming(arena);
-    if (shortcoming)
+    if (shortcoming && !enablement_of(checkup->target, false).python.on)
         add(checkup, "old_glibc", shortcoming,
             remedy_of(arena, (Step){STEP_SET_VARIABLE, "LD_BIND_NOW", "1"}));
 

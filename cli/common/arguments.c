@@ -21,6 +21,10 @@ static const struct {
     {OPTION_OBSERVE, 0, "observe", NULL, "report what would change, and change nothing"},
     {OPTION_TRACE, 0, "trace", "FILE", "append JSON Lines; %h and %p become host and pid"},
     {OPTION_VERBOSE, 'v', "verbose", NULL, "a line per decision; twice, every copy considered"},
+    {OPTION_UNFOLD, 'v', "verbose", NULL, "also show the findings that share another's cause"},
+    {OPTION_GPU, 0, "gpu", "SM", "judge for this GPU, such as sm_90 or 9.0; may be repeated"},
+    {OPTION_DRIVER, 0, "driver", "VERSION", "judge for this driver, such as 570 or 570.133.20"},
+    {OPTION_STRICT, 0, "strict", NULL, "also fail on what only the module fixes, while it is off"},
     {OPTION_FOR, 0, "for", "FILE", "the program or library that asks"},
     {OPTION_AFTER, 0, "after", "FILE", "a CUDA library that is already loaded; may be repeated"},
     {OPTION_JSON, 0, "json", NULL, "print JSON"},
@@ -40,12 +44,12 @@ static void print_help(Arena *arena, const Command *command)
         if (!(command->options & options[i].option))
             continue;
         const char *letter = options[i].letter ? format(arena, "-%c, ", options[i].letter) : "";
-        printf("  %-16s %s\n",
+        printf("  %-17s %s\n",
                format(arena, "%s--%s %s", letter, options[i].name,
                       options[i].value ? options[i].value : ""),
                options[i].help);
     }
-    printf("  %-16s %s\n\n%s", "-h, --help", "show this help", command->help);
+    printf("  %-17s %s\n\n%s", "-h, --help", "show this help", command->help);
 }
 
 static int misuse(const Command *command, const char *mistake)
@@ -74,9 +78,12 @@ static void take_option(Option option, Arguments *arguments)
     arguments->trace = option == OPTION_TRACE ? optarg : arguments->trace;
     arguments->requester = option == OPTION_FOR ? optarg : arguments->requester;
     list_add(arguments->arena, &arguments->after, option == OPTION_AFTER ? optarg : NULL);
+    list_add(arguments->arena, &arguments->gpus, option == OPTION_GPU ? optarg : NULL);
+    arguments->driver = option == OPTION_DRIVER ? optarg : arguments->driver;
+    arguments->strict |= option == OPTION_STRICT;
     arguments->observe |= option == OPTION_OBSERVE;
     arguments->json |= option == OPTION_JSON;
-    arguments->verbosity += option == OPTION_VERBOSE;
+    arguments->verbosity += option == OPTION_VERBOSE || option == OPTION_UNFOLD;
 }
 
 int read_arguments(const Command *command, int argc, char **argv, Arguments *arguments)
@@ -89,7 +96,7 @@ int read_arguments(const Command *command, int argc, char **argv, Arguments *arg
             known[count++] = (struct option){options[i].name, options[i].value != NULL, NULL,
                                              FIRST_CODE + (int)options[i].option};
     const char *letters = format(arena, "%s:h%s", command->runs_program ? "+" : "",
-                                 command->options & OPTION_VERBOSE ? "v" : "");
+                                 command->options & (OPTION_VERBOSE | OPTION_UNFOLD) ? "v" : "");
 
     for (int code; (code = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
         if (code == 'h') {

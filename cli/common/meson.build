@@ -2,6 +2,7 @@ cli_sources += files(
     'activation.c',
     'arguments.c',
     'audit_variable.c',
+    'default_python.c',
     'enabling.c',
     'output.c',
     'python_hook.c',

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "cli/common/default_python.h"
 #include "cli/common/output.h"
 #include "host/environment.h"
 #include "host/files.h"
@@ -20,22 +21,6 @@
 const char *path_operand(const Arguments *arguments, int index)
 {
     return index < arguments->operand_count ? arguments->operands[index] : NULL;
-}
-
-static bool is_prefix(Arena *arena, const char *path)
-{
-    return is_venv(arena, path) || is_conda_prefix(arena, path);
-}
-
-static const char *find_on_path(Arena *arena, const char *name)
-{
-    List directories = string_split(arena, getenv("PATH"), ":");
-    FOR_EACH (const char, directory, &directories) {
-        const char *path = path_absolute(arena, path_join(arena, directory, name));
-        if (access(path, X_OK) == 0 && !is_directory(path))
-            return path;
-    }
-    return NULL;
 }
 
 /* The interpreter of a #! script, or NULL. */
@@ -57,22 +42,11 @@ static const char *interpreter_of(Arena *arena, const char *path)
     return NULL;
 }
 
-static const char *python_in(Arena *arena, const char *prefix)
-{
-    return path_join(arena, prefix, "bin/python");
-}
-
-/* "" where there is no Python. A wrapper script, such as pyenv's, would have to be run to say
+/* "" where there is no Python. A wrapper script other than pyenv's would have to be run to say
  * which Python it means: that is an error if nothing else was named. */
 static const char *default_program(Arena *arena, bool nothing_named)
 {
-    const char *variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *prefix = getenv(variables[i]);
-        if (prefix && *prefix && is_prefix(arena, prefix))
-            return python_in(arena, path_absolute(arena, prefix));
-    }
-    const char *python = find_on_path(arena, "python3");
+    const char *python = default_python(arena);
     if (!python || !interpreter_of(arena, python))
         return python ? python : "";
     if (!nothing_named)
@@ -108,8 +82,9 @@ bool object_is_program(const Object *object, const char *path)
 static const char *program_for_file(Target *target, const char *path)
 {
     Arena *arena = target->arena;
+    path = behind_shim(arena, path);
     const char *interpreter = interpreter_of(arena, path);
-    path = interpreter ? interpreter : path;
+    path = interpreter ? behind_shim(arena, interpreter) : path;
     Object object;
     if (!open_object(&object, path))
         return NULL;
@@ -139,18 +114,18 @@ static const char *program_for(Target *target, const char *given)
     if (is_prefix(arena, path))
         return python_in(arena, path);
     /* A project's own venv, activated or not. */
-    const char *const names[] = {".venv", "venv"};
     target->directory = path;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (is_prefix(arena, path_join(arena, path, names[i])))
-            return python_in(arena, path_join(arena, path, names[i]));
+    const char *prefix = project_prefix(arena, path);
+    prefix = prefix ? prefix : path_join(arena, path, "venv");
+    if (is_prefix(arena, prefix))
+        return python_in(arena, prefix);
     return program_around(arena, path_join(arena, path, "file"));
 }
 
 bool target_open(Target *target, const Arguments *arguments, const char *path)
 {
     Arena *arena = arguments->arena;
-    *target = (Target){.arena = arena};
+    *target = (Target){.arena = arena, .arguments = arguments};
     const char *program = path ? program_for(target, path) : default_program(arena, true);
     if (!program)
         return false;
@@ -227,26 +202,25 @@ void target_print_legend(Target *target)
                printable(target->arena, path_for_reader(context, first_site(target))));
 }
 
+const Inventory *target_inventory(Target *target)
+{
+    Context *context = &target->context;
+    if (context->inventory)
+        return context->inventory;
+    /* A file that was named may lie in a site that is not its Python's. */
+    Environment environment = {0};
+    list_add_all(target->arena, &environment.roots, &context->environment.roots);
+    const char *named =
+        target->file ? target->file : path_join(target->arena, target->path, "file");
+    Root site = {ROOT_SITE, site_around(target->arena, named)};
+    list_add(target->arena, &environment.roots, site.path ? &site : NULL);
+    target->inventory = inventory_read(&context->machine, target->arena, &environment);
+    context->inventory = &target->inventory;
+    return context->inventory;
+}
+
 const Package *target_owner(Target *target, const char *path)
 {
-    Arena *arena = target->arena;
-    path = path_plain(arena, path);
-    const char *site = site_around(arena, path);
-    if (!site)
-        return NULL;
-    const char *inside = path_within(path, site);
-    /* A package is most often named like its directory, which saves reading every RECORD. */
-    List packages = packages_in(&target->context.machine, arena, site,
-                                string_slice(arena, inside, strnlen(inside, 4)));
-    List others = packages_in(&target->context.machine, arena, site, "");
-    list_add_all(arena, &packages, &others);
-    const Package *owner = NULL;
-    FOR_EACH (const Package, package, &packages) {
-        Arena scratch = {0};
-        RecordEntry entry;
-        if (!owner && package_lists(&scratch, package, inside, &entry))
-            owner = package;
-        arena_release(&scratch);
-    }
-    return owner;
+    const Installed *owner = inventory_owner(target_inventory(target), target->arena, path);
+    return owner ? &owner->package : NULL;
 }

@@ -6,8 +6,10 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/version.h"
 #include "cli/common/output.h"
+#include "cli/rehearsal/components.h"
+#include "cli/rehearsal/need.h"
+#include "cli/rehearsal/telling_loads.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -16,23 +18,26 @@
 #include "host/process.h"
 #include "host/symbols.h"
 #include "policy/catalog/known_packages.h"
+#include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
 #include "policy/copies/context.h"
-#include "policy/copies/environment_majors.h"
+#include "policy/copies/loaded.h"
 #include "policy/copies/origin.h"
-#include "policy/copies/provenance.h"
+#include "policy/copies/query.h"
 #include "policy/copies/resolve.h"
-#include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
 
 typedef struct {
     Target *target;
     Arena *arena;
     Context *context;
-    Map objects; /* by path, opened once */
-    size_t files;
-    List others;
-    Map noted;
+    Map objects;        /* by path, opened once */
+    List opened;        /* the same */
+    List others;        /* those that are not NVIDIA's */
+    const Map *openers; /* the binaries that dlopen libraries, by path; may be NULL */
     List needs;
 } Stage;
 
@@ -45,6 +50,7 @@ typedef struct {
     List needs;
     bool incomplete;
     bool starts_in_catalog;
+    const Component *component;
 } Load;
 
 static const Object *object_at_path(Stage *stage, const char *path)
@@ -59,7 +65,7 @@ static const Object *object_at_path(Stage *stage, const char *path)
     if (!object)
         return NULL;
     *object = opened;
-    stage->files++;
+    list_add(stage->arena, &stage->opened, object);
     if (!catalog_parse(path).library)
         list_add(stage->arena, &stage->others, object);
     return object;
@@ -95,12 +101,6 @@ static void load_other(Stage *stage, Load *load, const Requester *requester, Lis
         if (enqueue(stage, load, search_path(machine, stage->arena, step, name), requester))
             return;
     load->incomplete = true;
-}
-
-void need_loads(const Need *need, const Candidate *candidate, Loaded *loaded)
-{
-    if (candidate)
-        loaded_add(loaded, query_loads(&need->query, candidate));
 }
 
 static Load load_new(const Stage *stage)
@@ -161,6 +161,49 @@ static void load_first_part(Stage *stage, Load *load, const Requester *requester
     }
 }
 
+/* A file that names several majors of a library takes the first that it can open. */
+static const char *name_to_open(Stage *stage, const Requester *requester, const List *names,
+                                const Library *library, int major)
+{
+    const char *best = NULL;
+    int best_rank = 0;
+    FOR_EACH (const char, name, names) {
+        LibraryName parsed = catalog_parse(name);
+        if (parsed.library != library)
+            continue;
+        Query query = query_new(stage->context, name, requester, NULL, ASKED_BY_DLOPEN);
+        const Candidate *found = resolve(stage->context, &query).chosen;
+        int rank = 1 + soname_occurs_in(library, parsed.abi, major) +
+                   (!found                      ? 0
+                    : copy_is_env(&found->copy) ? 4
+                                                : 2);
+        if (rank > best_rank) {
+            best = name;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static void load_opened(Stage *stage, Load *load, const Requester *requester)
+{
+    const Binary *binary =
+        stage->openers ? map_get(stage->openers, path_tidy(stage->arena, requester->path)) : NULL;
+    if (!binary)
+        return;
+    const List *names = &binary->contents->opened;
+    List done = {0};
+    FOR_EACH (const char, name, names) {
+        const Library *library = catalog_parse(name).library;
+        if (list_has(&done, library))
+            continue;
+        list_add(stage->arena, &done, library);
+        load_library(stage, load, requester,
+                     name_to_open(stage, requester, names, library, binary->component->major),
+                     ASKED_BY_DLOPEN);
+    }
+}
+
 static void follow(Stage *stage, Load *load)
 {
     for (size_t i = 0; i < load->queue.count; i++) {
@@ -174,26 +217,23 @@ static void follow(Stage *stage, Load *load)
                 load_other(stage, load, requester, &steps, name);
         }
         load_first_part(stage, load, requester);
+        load_opened(stage, load, requester);
     }
 }
 
 static void note_needs(Stage *stage, const Load *load)
 {
-    Arena *arena = stage->arena;
     bool works_bare = !load->starts_in_catalog;
     FOR_EACH (const Need, need, &load->needs)
-        works_bare &= need->loaders_choice || need->library->traits & TRAIT_DRIVER;
+        works_bare &= need->loaders_choice || need->library->traits & TRAIT_DRIVER ||
+                      (!need->query.request.needed && !need->answer);
     FOR_EACH (Need, need, &load->needs) {
-        need->comes_later = load->incomplete;
+        need->comes_later =
+            load->incomplete || (load->component && load->component->opens_libraries);
         need->works_bare = works_bare;
-        const char *key =
-            format(arena, "%s\n%s\n%s\n%s\n%d%d", path_tidy(arena, need->query.requester->path),
-                   need->query.request.name,
-                   need->loaders_choice ? path_tidy(arena, need->loaders_choice->copy.path) : "",
-                   need->answer ? path_tidy(arena, need->answer->copy.path) : "", need->comes_later,
-                   need->works_bare);
-        if (map_add_new(arena, &stage->noted, key))
-            list_add(arena, &stage->needs, need);
+        need->starts_in_catalog = load->starts_in_catalog;
+        need->component = load->component;
+        list_add(stage->arena, &stage->needs, need);
     }
 }
 
@@ -206,7 +246,7 @@ static void load_preloads(Stage *stage, Load *load, const Requester *program)
 }
 
 /* Returns the requesters that it comes to. */
-static List load_entry(Stage *stage, const char *path)
+static List load_entry(Stage *stage, const char *path, const Component *component)
 {
     Target *target = stage->target;
     const Object *object = object_at_path(stage, path);
@@ -220,6 +260,7 @@ static List load_entry(Stage *stage, const char *path)
     *program = is_program ? (Requester){path_real(stage->arena, path), *object} : target->program;
 
     Load load = load_new(stage);
+    load.component = component;
     load_preloads(stage, &load, program);
     LoadedCopy self = {.asked_by = program->path};
     LibraryName name = catalog_parse(path);
@@ -237,66 +278,91 @@ static List load_entry(Stage *stage, const char *path)
     return load.queue;
 }
 
-/* The N of cuN or cudaN in a file's name or its directory's: 12, or 128 for 12.8. */
-static int variant_number(Arena *arena, const char *path)
+static bool is_entry(const Target *target, const Scan *scan, const Binary *binary)
 {
-    const char *site = site_around(arena, path);
-    const char *inside = site ? path_within(path_tidy(arena, path), site) : NULL;
-    int number = 0;
-    for (const char *at = inside; at && !path_within(inside, "nvidia") && (at = strstr(at, "cu"));
-         at++) {
-        const char *rest = after_prefix(at, "cuda") ? at + strlen("cuda") : at + strlen("cu");
-        int found = at > inside && strchr("/_-.", at[-1]) ? read_number(&rest) : -1;
-        number = found >= 10 && found < 1000 ? found : number;
+    /* NVIDIA's add-ons come in sets, with members that nothing here uses. */
+    const Library *library = catalog_parse(binary->path).library;
+    bool is_add_on = library && !(library->traits & TRAIT_TOOLKIT);
+    bool opens = binary->contents && binary->contents->opened.count;
+    if (target->file || binary->is_unused || is_add_on)
+        return target->file;
+    return binary->uses_cuda ? scan_is_entry(scan, binary) : opens;
+}
+
+static void stage_clear(Stage *stage)
+{
+    FOR_EACH (Object, object, &stage->opened)
+        object_close(object);
+    context_release_scratch(stage->context);
+    *stage = (Stage){stage->target, stage->arena, stage->context, .openers = stage->openers};
+}
+
+/* Each load is tried and forgotten, in a context that is itself forgotten now and then. */
+static List telling_entries(Target *target, const Scan *scan, const Map *openers)
+{
+    enum {
+        LOADS_AT_A_TIME = 16,
+        LOADS_IN_A_CONTEXT = 1024,
+    };
+    Arena memory = {0};
+    Context context;
+    Stage stage = {target, &context.machine.scratch, &context, .openers = openers};
+    Novelty novelty = {target->arena};
+    List entries = {0};
+    size_t done = 0;
+    context_init(&context, &memory, &target->process, target->arguments->policy);
+    FOR_EACH (const Binary, binary, &scan->binaries) {
+        if (!is_entry(target, scan, binary) || arena_exhausted())
+            continue;
+        if (entry_is_new(&novelty, &context, binary))
+            load_entry(&stage, binary->path, binary->component);
+        list_add(target->arena, &entries,
+                 needs_are_new(&novelty, stage.arena, &stage.needs) ? binary : NULL);
+        stage.needs.count = 0;
+        if (++done % LOADS_AT_A_TIME == 0)
+            stage_clear(&stage);
+        if (done % LOADS_IN_A_CONTEXT == 0) {
+            arena_release(context.scratch);
+            arena_release(&memory);
+            context_init(&context, &memory, &target->process, target->arguments->policy);
+        }
+        show_progress("Following dependencies", done);
     }
-    return number;
-}
-
-/* Some packages carry a build for each CUDA release, and load only the one that fits. */
-static bool is_unused_variant(Stage *stage, const Binary *binary, Version runtime)
-{
-    int number =
-        stage->target->file || !runtime.count ? 0 : variant_number(stage->arena, binary->path);
-    Version version =
-        number < 100 ? (Version){{number}, 1} : (Version){{number / 10, number % 10}, 2};
-    return number && version_compare(version, runtime) != 0;
-}
-
-static Version environment_runtime(Stage *stage)
-{
-    Majors majors = context_majors(stage->context);
-    Version version = {{majors.first}, majors.count == 1};
-    List copies = copies_in_reach(stage->context, catalog_find("cudart"), &stage->target->program);
-    const Candidate *first = copies.count ? copies.items[0] : NULL;
-    Version exact =
-        first && version.count ? copy_version(stage->context, &first->copy, false) : NO_VERSION;
-    return exact.parts[0] == majors.first && exact.count ? exact : version;
+    stage_clear(&stage);
+    arena_release(context.scratch);
+    arena_release(&memory);
+    show_progress(NULL, 0);
+    return entries;
 }
 
 Rehearsal rehearse(Target *target, const Scan *scan)
 {
-    Stage stage = {.target = target, .arena = target->arena, .context = &target->context};
-    Version runtime = environment_runtime(&stage);
-    size_t done = 0;
-    FOR_EACH (const Binary, binary, &scan->binaries) {
-        /* NVIDIA's add-ons come in sets, with members that nothing here uses. */
-        const Library *library = catalog_parse(binary->path).library;
-        bool is_add_on = library && !(library->traits & TRAIT_TOOLKIT);
-        bool is_entry = target->file || (scan_is_entry(scan, binary) && !is_add_on);
-        if (binary->uses_cuda && is_entry && !is_unused_variant(&stage, binary, runtime))
-            load_entry(&stage, binary->path);
-        show_progress("Following dependencies", ++done);
+    Map openers = {0};
+    FOR_EACH (const Binary, binary, &scan->binaries)
+        if (binary->contents && binary->contents->opened.count)
+            map_put(target->arena, &openers, path_tidy(target->arena, binary->path), binary);
+    List entries = telling_entries(target, scan, &openers);
+
+    Stage stage = {target, target->arena, &target->context, .openers = &openers};
+    FOR_EACH (const Binary, binary, &entries)
+        load_entry(&stage, binary->path, binary->component);
+    List needs = {0};
+    Map asked = {0};
+    FOR_EACH (const Need, need, &stage.needs) {
+        const char *path = path_tidy(stage.arena, need->query.requester->path);
+        if (map_add_new(stage.arena, &asked,
+                        format(stage.arena, "%s %s", path, need_summary(stage.arena, need))))
+            list_add(stage.arena, &needs, need);
     }
-    show_progress(NULL, 0);
     Load start = load_new(&stage);
     load_preloads(&stage, &start, &target->program);
-    return (Rehearsal){stage.needs, start.loaded.copies, stage.others,
-                       target->file ? stage.files : scan->binaries.count};
+    return (Rehearsal){needs, start.loaded.copies, stage.others,
+                       target->file ? stage.opened.count : scan->binaries.count};
 }
 
 static const Requester *reached_from(Stage *stage, const char *entry, const Requester *sought)
 {
-    List reached = same_path(entry, sought->path) ? (List){0} : load_entry(stage, entry);
+    List reached = same_path(entry, sought->path) ? (List){0} : load_entry(stage, entry, NULL);
     FOR_EACH (const Requester, requester, &reached) {
         Requester *found =
             same_path(requester->path, sought->path) ? ARENA_NEW(stage->arena, Requester) : NULL;

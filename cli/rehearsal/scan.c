@@ -1,53 +1,89 @@
 #include "cli/rehearsal/scan.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/faults.h"
 #include "base/path.h"
+#include "base/sys.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/sorting.h"
 #include "host/environment.h"
-#include "host/listing.h"
+#include "host/files.h"
 #include "host/object.h"
 #include "host/packages.h"
 #include "policy/catalog/names.h"
+#include "policy/copies/imports.h"
 
 typedef struct {
     Arena *arena;
-    Listings *listings;
+    Arena scratch; /* for one directory */
     Scan scan;
-    Map visited; /* directories, since sites lie inside prefixes */
+    Map roots; /* those that have been walked, since sites lie inside prefixes */
 } Scanner;
 
-static void add_user(Scanner *scanner, const char *name, const Binary *binary)
+typedef struct {
+    List binaries; /* first: this is what Scan.users holds */
+    const char *name;
+} Users;
+
+static void add_user(Scanner *scanner, const char *name, Binary *binary)
 {
-    List *users = map_get(&scanner->scan.users, name);
-    if (!users && (users = ARENA_NEW(scanner->arena, List)))
-        map_put(scanner->arena, &scanner->scan.users, name, users);
-    if (users)
-        list_add(scanner->arena, users, binary);
+    Users *users = map_get(&scanner->scan.users, name);
+    if (!users && (users = ARENA_NEW(scanner->arena, Users))) {
+        users->name = string_copy(scanner->arena, name);
+        map_put(scanner->arena, &scanner->scan.users, users->name, users);
+    }
+    if (!users)
+        return;
+    list_add(scanner->arena, &users->binaries, binary);
+    list_add(scanner->arena, &binary->needed, users->name);
+}
+
+static void add_skipped(Scanner *scanner, const char *path, const char *reason)
+{
+    Skipped *skipped = ARENA_NEW(scanner->arena, Skipped);
+    if (skipped)
+        *skipped = (Skipped){path, reason};
+    list_add(scanner->arena, &scanner->scan.skipped, skipped);
+}
+
+/* A name that ends in .so may also be a linker script's, and packages carry other processors'
+ * files. */
+static bool is_damaged_library(Arena *arena, const char *path, const char *defect)
+{
+    Text start = {.arena = arena};
+    file_read(path, SELFMAG, &start);
+    bool is_text = start.length && *start.data && !equal(start.data, ELFMAG);
+    return strstr(path_base(path), ".so") && !is_text && !equal(defect, DEFECT_FOREIGN) &&
+           file_exists(path) && !is_directory(path);
 }
 
 static void read_file(Scanner *scanner, const char *path)
 {
     Arena *arena = scanner->arena;
-    if (catalog_parse(path).library)
+    bool is_nvidias = catalog_parse(path).library;
+    if (is_nvidias)
         list_add(arena, &scanner->scan.library_files, path);
     Object object;
-    Binary *binary = object_open(&object, path) ? NULL : ARENA_NEW(arena, Binary);
+    const char *defect = object_open(&object, path);
+    if (defect && !is_nvidias && is_damaged_library(&scanner->scratch, path, defect))
+        add_skipped(scanner, path, defect);
+    Binary *binary = defect ? NULL : ARENA_NEW(arena, Binary);
     if (binary) {
         const char *soname = object_entry_string(&object, DT_SONAME);
-        *binary =
-            (Binary){.path = path, .soname = soname ? string_copy(arena, soname) : path_base(path)};
+        soname = soname && !equal(soname, path_base(path)) ? string_copy(arena, soname)
+                                                           : path_base(path);
+        *binary = (Binary){.path = path, .soname = soname, .linked_major = object_major(&object)};
         size_t cursor = 0;
         for (const char *entry; (entry = object_next_needed(&object, &cursor));) {
-            entry = string_copy(arena, path_base(entry));
             binary->uses_cuda |= catalog_parse(entry).library != NULL;
-            add_user(scanner, entry, binary);
+            add_user(scanner, path_base(entry), binary);
         }
         list_add(arena, &scanner->scan.binaries, binary);
         show_progress("Reading ELF files", scanner->scan.binaries.count);
@@ -68,35 +104,53 @@ static bool may_be_elf(Arena *arena, const char *directory, const char *name)
 
 static bool holds_no_code(const char *name)
 {
-    return equal(name, "__pycache__") || equal(name, ".git") || equal(name, "include") ||
-           equal(name, "stubs") || ends_with(name, ".dist-info");
+    return equal(name, ".") || equal(name, "..") || equal(name, "__pycache__") ||
+           equal(name, ".git") || equal(name, "include") || equal(name, "stubs") ||
+           ends_with(name, ".dist-info");
 }
 
 /* Links to directories are not followed, so there is no cycle. Those to files are, in a site only:
  * some installers fill one with links, while a prefix has many names for each library. */
-static void walk(Scanner *scanner, const char *root, bool follow_file_links)
+static void read_directory(Scanner *scanner, const char *directory, bool is_site, List *queue)
 {
     Arena *arena = scanner->arena;
-    List directories = {0};
-    list_add(arena, &directories, root);
-    for (size_t i = 0; i < directories.count; i++) {
-        const char *directory = directories.items[i];
-        if (map_get(&scanner->visited, directory))
-            continue;
-        map_put(arena, &scanner->visited, directory, directory);
-        const Listing *listing = directory_list(scanner->listings, directory);
-        const char *types = listing->types.data;
-        for (const char *name = NULL; !arena_exhausted() && (name = listing_next(listing, name));) {
-            struct stat status;
-            unsigned type = (unsigned char)*types++;
-            if (type == DT_UNKNOWN && lstat(path_join(arena, directory, name), &status) == 0)
-                type = IFTODT(status.st_mode);
-            if (type == DT_DIR && !holds_no_code(name))
-                list_add(arena, &directories, path_join(arena, directory, name));
-            else if ((type == DT_REG || (type == DT_LNK && follow_file_links)) &&
-                     may_be_elf(arena, directory, name))
-                read_file(scanner, path_join(arena, directory, name));
-        }
+    Arena *scratch = &scanner->scratch;
+    DIR *stream = opendir(directory);
+    if (!stream && (errno == ENOMEM || errno == EMFILE || errno == ENFILE))
+        fault_note(-errno);
+    else if (!stream && errno != ENOENT && errno != ENOTDIR)
+        add_skipped(scanner, directory, sys_error_text(-errno));
+    for (const struct dirent *entry; stream && !arena_exhausted() && (entry = readdir(stream));) {
+        const char *name = entry->d_name;
+        struct stat status;
+        unsigned type = entry->d_type;
+        if (type == DT_UNKNOWN && lstat(path_join(scratch, directory, name), &status) == 0)
+            type = IFTODT(status.st_mode);
+        if (type == DT_DIR && *name == '~' &&
+            site_around(scratch, path_join(scratch, directory, name)))
+            list_add(arena, &scanner->scan.leftovers, path_join(arena, directory, name));
+        else if (type == DT_DIR && !holds_no_code(name))
+            list_add(arena, queue, path_join(arena, directory, name));
+        else if ((type == DT_REG || (type == DT_LNK && is_site)) &&
+                 may_be_elf(scratch, directory, name))
+            read_file(scanner, path_join(arena, directory, name));
+    }
+    if (stream)
+        closedir(stream);
+    arena_reset(scratch);
+}
+
+static void walk(Scanner *scanner, const char *root, bool is_site)
+{
+    if (!map_add_new(scanner->arena, &scanner->roots, root))
+        return;
+    List queue = {0};
+    list_add(scanner->arena, &queue, root);
+    while (queue.count) {
+        const char *directory = queue.items[--queue.count];
+        if (directory == root || !map_get(&scanner->roots, directory))
+            read_directory(scanner, directory, is_site, &queue);
+        show_progress("Reading ELF files", scanner->scan.binaries.count);
     }
 }
 
@@ -139,12 +193,9 @@ static void spread_cuda_use(Scanner *scanner)
 
 static Scan scan_of(Target *target, const char *file, const char *directory)
 {
-    Scanner scanner = {.arena = target->arena, .listings = &target->context.machine.listings};
+    Scanner scanner = {.arena = target->arena};
     if (file) {
         read_file(&scanner, file);
-        /* Its dependencies are yet to be read. */
-        FOR_EACH (Binary, binary, &scanner.scan.binaries)
-            binary->uses_cuda = true;
     } else if (directory) {
         walk(&scanner, directory, false);
     } else {
@@ -153,6 +204,7 @@ static Scan scan_of(Target *target, const char *file, const char *directory)
     }
     sort(&scanner.scan.binaries, by_path);
     spread_cuda_use(&scanner);
+    arena_release(&scanner.scratch);
     show_progress(NULL, 0);
     return scanner.scan;
 }

@@ -33,8 +33,9 @@ policy makes every request for a CUDA library fail, except the driver's.
 *forbid*: env | system | _directory_ | [_list_]
 	Rules out the copies there, however they are asked for.
 
-*duplicates*: warn | refuse
-	For a second copy or major that cannot give way to the first.
+*duplicates*: warn | refuse | allow
+	For a second copy or major that cannot give way to the first. allow loads it
+	in silence.
 
 *mode*: enforce | observe | off
 	Observing reports what would change, and changes nothing.
@@ -44,6 +45,9 @@ policy makes every request for a CUDA library fail, except the driver's.
 
 *libraries*: {_name_: ignore | {_key_: _value_}}
 	By library or family. Each key replaces the one above, whole.
+
+*check*: {ignore: [_kind_, _kind_:_package_]}
+	Findings and notes for *cudaaudit check* to set aside and count.
 
 A directory has a / in it. It may be relative to the file, and use ~ and ${VAR}.
 

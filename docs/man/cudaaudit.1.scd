@@ -24,9 +24,13 @@ defaults to the active environment, else that of the *python3* on PATH.
 *run* [*--policy* _file_] [*--observe*] [*--trace* _file_] [*-v*] [*--*] _program_...
 	Replaces itself with the program, under the module.
 
-*check* [*--policy* _file_] [*--json*] [_path_]
-	Reads every ELF file and runs none. Says what would go wrong, and for each
-	finding whether the module fixes it.
+*check* [*--gpu* _sm_]... [*--driver* _version_] [*--strict*] [*-v*] [*--policy* _file_] [*--json*] [_path_]
+	Reads the binaries and the packages' requirements, and runs none of them. Says
+	what would go wrong, and for each finding whether the module fixes it. What is
+	not certain to fail is a note, and leaves the exit status alone. *--gpu* (sm_90
+	or 9.0) and *--driver* (570) judge for another machine. *--strict* also fails
+	on what only the module fixes, unless it is on. *-v* shows the findings that
+	share another's cause.
 
 *list* [*--policy* _file_] [*--json*] [_path_]
 	Lists every copy in reach, and marks the one chosen for each soname.

@@ -37,6 +37,3 @@ bool package_lists(Arena *arena, const Package *package, const char *path, Recor
 
 /* The N of a word "cuN" between the separators, as in nvidia-nccl-cu12 or nvidia/cu13/lib. */
 int cuda_major_in_name(const char *name, char separator);
-
-/* What follows the name in the first line by which a wheel requires another, or NULL. */
-const char *package_requirement(Arena *arena, const Package *package, const char *name);

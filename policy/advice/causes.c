@@ -5,16 +5,21 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "host/inventory.h"
 #include "host/links.h"
 #include "host/symbols.h"
 #include "host/via.h"
+#include "policy/advice/build_remedies.h"
+#include "policy/advice/builds.h"
 #include "policy/advice/package_remedies.h"
 #include "policy/advice/reasons.h"
 #include "policy/advice/remedy.h"
+#include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
 #include "policy/copies/copy_facts.h"
+#include "policy/copies/provenance.h"
 #include "policy/copies/resolve.h"
 #include "policy/copies/survey.h"
 #include "policy/decide/candidate.h"
@@ -52,18 +57,29 @@ static const char *directory_of(Context *context, const Copy *copy)
     return path_parent(context->scratch, path_plain(context->scratch, copy->path));
 }
 
-static Remedy install_for(Context *context, const Request *request)
+static const Installed *owner_of(Context *context, const Inventory *inventory, const Query *query)
 {
-    const LibraryName *name = &request->parsed;
-    int major = soname_major(name->library, name->abi);
-    return remedy_install(context, name->library, name->abi,
-                          major ? major : request->requester_major);
+    return inventory_owner(inventory, context->scratch, query->requester->path);
 }
 
-static Advice advise_not_installed(Context *context, const char *needs, const Query *query)
+static int major_needed(const Request *request)
+{
+    int major = soname_major(request->parsed.library, request->parsed.abi);
+    return major ? major : request->requester_major;
+}
+
+static Remedy install_for(Context *context, const Inventory *inventory, const Query *query)
+{
+    const LibraryName *name = &query->request.parsed;
+    return remedy_install(context, inventory, name->library, name->abi,
+                          major_needed(&query->request), owner_of(context, inventory, query));
+}
+
+static Advice advise_not_installed(Context *context, const Inventory *inventory, const char *needs,
+                                   const Query *query)
 {
     Arena *scratch = context->scratch;
-    Advice advice = {.remedy = install_for(context, &query->request)};
+    Advice advice = {.remedy = install_for(context, inventory, query)};
     List sonames = {0};
     List others = copies_in_reach(context, query->request.parsed.library, query->requester);
     Text only = {.arena = scratch};
@@ -75,6 +91,19 @@ static Advice advise_not_installed(Context *context, const char *needs, const Qu
         advice_add(context, &advice, "found", &other->copy, NULL);
     }
     advice.headline = format(scratch, "%s, which is not installed%s", needs, text_string(&only));
+
+    const Installed *user = owner_of(context, inventory, query);
+    int major = major_needed(&query->request);
+    const Installed *framework =
+        framework_at_odds(context, inventory, user, &query->requester->object, major);
+    if (framework) {
+        int usual = installed_major(context, framework);
+        advice.headline = format(scratch, "%s: %s",
+                                 two_builds_text(scratch, installed_text(scratch, user), major,
+                                                 installed_text(scratch, framework), usual),
+                                 advice.headline);
+        advice.remedy = remedy_build_for_major(context, inventory, user, usual);
+    }
     return advice;
 }
 
@@ -83,7 +112,11 @@ Advice advise_unmet(Context *context, const char *who, const Query *query, const
     Arena *scratch = context->scratch;
     const Request *request = &query->request;
     const Library *library = request->parsed.library;
-    const char *needs = format(scratch, "%s needs %s", who, request->name);
+    const Inventory *inventory = context_inventory(context);
+    const Installed *user = owner_of(context, inventory, query);
+    const char *needs = format(
+        scratch, "%s needs %s",
+        who ? who : file_with_package(context, inventory, query->requester->path), request->name);
     Advice advice = {0};
     const Candidate *unfit = NULL;
     bool has_own = false;
@@ -105,20 +138,23 @@ Advice advise_unmet(Context *context, const char *who, const Query *query, const
                         (culprit && culprit->loss == LOSS_FORBIDDEN && !has_own);
         advice.remedy =
             installs
-                ? install_for(context, request)
+                ? install_for(context, inventory, query)
                 : remedy_of(scratch, (Step){STEP_EDIT_POLICY, .line = why_line(&rules, verdict)});
         return advice;
     }
     if (request->is_path || request->parsed.kind == NAME_RENAMED)
-        return (Advice){.headline = format(scratch, "%s, and that very file is missing", needs),
-                        .remedy =
-                            remedy_in_words(scratch, format(scratch, "reinstall or rebuild %s",
+        return (Advice){
+            .headline = format(scratch, "%s, and that very file is missing", needs),
+            .remedy = user && !request->is_path
+                          ? remedy_reinstall(context, &user->package)
+                          : remedy_in_words(scratch, format(scratch, "reinstall or rebuild %s",
                                                             path_base(query->requester->path)))};
     if (!unfit)
-        return advise_not_installed(context, needs, query);
+        return advise_not_installed(context, inventory, needs, query);
     advice.headline = format(scratch, "%s, and no copy in reach can serve it", needs);
-    advice.remedy = unfit->loss == LOSS_LACKS_SYMBOL ? remedy_upgrade(context, &unfit->copy)
-                                                     : install_for(context, request);
+    advice.remedy = unfit->loss == LOSS_LACKS_SYMBOL
+                        ? remedy_upgrade(context, inventory, &unfit->copy, user)
+                        : install_for(context, inventory, query);
     return advice;
 }
 
@@ -139,9 +175,10 @@ static Remedy load_instead(Context *context, const LoadedCopy *loaded, const Can
 Advice advise_symbol(Context *context, const Requester *requester, const char *needed,
                      const char *symbol, const LoadedCopy *loaded)
 {
-    Advice advice = {.headline =
-                         format(context->scratch, "%s needs %s, which the loaded %s lacks",
-                                path_base(requester->path), symbol, path_base(loaded->copy.path))};
+    const Inventory *inventory = context_inventory(context);
+    Advice advice = {.headline = format(context->scratch, "%s needs %s, which the loaded %s lacks",
+                                        file_with_package(context, inventory, requester->path),
+                                        symbol, path_base(loaded->copy.path))};
     add_loaded(context, &advice, "loaded", loaded);
 
     /* What the requester would have been given had it come first. */
@@ -159,7 +196,10 @@ Advice advise_symbol(Context *context, const Requester *requester, const char *n
     FOR_EACH (const Candidate, candidate, &verdict.candidates)
         if (!same_copy(&candidate->copy, &loaded->copy))
             advice_add(context, &advice, "found", &candidate->copy, loss_text(context, candidate));
-    advice.remedy = remedy_upgrade(context, &loaded->copy);
+    advice.headline = format(context->scratch, "%s%s", advice.headline,
+                             pins_of_copy_text(context, inventory, &loaded->copy));
+    advice.remedy =
+        remedy_upgrade(context, inventory, &loaded->copy, owner_of(context, inventory, &query));
     return advice;
 }
 
@@ -201,7 +241,7 @@ static Remedy how_to_load_one(Context *context, const Copy *first, const Copy *s
         scratch, (Step){STEP_PREPEND_VARIABLE, "LD_PRELOAD", path_plain(scratch, second->path)});
 }
 
-Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
+static Advice advise_two_files(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
     Arena *scratch = context->scratch;
     const char *first_soname = library_soname(scratch, first->copy.library, first->copy.abi);
@@ -214,6 +254,38 @@ Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedC
         context, format(scratch, "two majors in one process: %s and %s", first_soname, soname),
         first, second,
         remedy_in_words(scratch, format(scratch, "use a build of %s for %s", asker, first_soname)));
+}
+
+/* The package that a copy of some major came in for. The file that asked may be only ctypes. */
+static const Installed *package_behind(Context *context, const Inventory *inventory,
+                                       const LoadedCopy *loaded, int major)
+{
+    const Installed *asker =
+        loaded->asked_by ? inventory_owner(inventory, context->scratch, loaded->asked_by) : NULL;
+    bool chose_it = asker && !is_nvidias_package(asker->package.name) &&
+                    !after_prefix(path_base(loaded->asked_by), "_ctypes");
+    return chose_it ? asker : package_built_for(context, inventory, major);
+}
+
+Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
+{
+    Arena *scratch = context->scratch;
+    Advice advice = advise_two_files(context, first, second);
+    int majors[] = {copy_major(context, &first->copy), copy_major(context, &second->copy)};
+    if (!majors[0] || !majors[1] || majors[0] == majors[1] || first->copy.via == VIA_PRELOAD)
+        return advice;
+    const Inventory *inventory = context_inventory(context);
+    const Installed *users[] = {package_behind(context, inventory, first, majors[0]),
+                                package_behind(context, inventory, second, majors[1])};
+    if (!users[0] || !users[1] || users[0] == users[1])
+        return advice;
+    size_t odd = users[1] != leading_framework(context, inventory);
+    advice.headline =
+        format(scratch, "%s; %s", advice.headline,
+               two_builds_text(scratch, installed_text(scratch, users[odd]), majors[odd],
+                               installed_text(scratch, users[!odd]), majors[!odd]));
+    advice.remedy = remedy_build_for_major(context, inventory, users[odd], majors[!odd]);
+    return advice;
 }
 
 Advice advise_split(Context *context, const LoadedCopy *first, const LoadedCopy *second)

@@ -2,15 +2,65 @@
 
 #include <string.h>
 
-#include "base/arena.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "policy/catalog/names.h"
 
+// clang-format off
+#define TORCH(name) \
+    {name, PACKAGE_FRAMEWORK | PACKAGE_OPENS_FOR_OTHERS | PACKAGE_GLOBAL_RUNTIME, "torch", \
+     .links = {"libc10*.so", "libtorch.so", "libtorch_cpu.so", "libtorch_cuda.so", "libtorch_python.so"}, \
+     .build_file = "torch/version.py", .build_key = "cuda"
+#define TENSORFLOW(name) \
+    {name, PACKAGE_FRAMEWORK | PACKAGE_OPENS_LIBRARIES | PACKAGE_GPU_OPTIONAL | PACKAGE_RUNS_XLA | \
+     PACKAGE_ONE_MAJOR, "tensorflow", .links = {"libtensorflow_fr*"}, \
+     .opens = "cudart cublas cufft cusolver cusparse cudnn", \
+     .build_file = "tensorflow/python/platform/build_info.py", .build_key = "is_cuda_build"}
+
 static const KnownPackage packages[] = {
-    {"torch", "torch/lib", PACKAGE_GLOBAL_RUNTIME},
-    {"cuda-quantum*", "", PACKAGE_OPENS_LIBRARIES},
-    {"cuda-pathfinder", "", PACKAGE_OPENS_FOR_OTHERS},
+    TORCH("torch"), .directory = "torch/lib"},
+    TORCH("pytorch")},
+    TORCH("libtorch")},
+    TENSORFLOW("tensorflow"),
+    TENSORFLOW("tensorflow-base"),
+    TENSORFLOW("tf-nightly"),
+    {"tensorflow-cpu", PACKAGE_CPU_ONLY, "tensorflow", .gpu_build = "tensorflow"},
+    {"jax-cuda*-plugin", PACKAGE_FRAMEWORK | PACKAGE_OPENS_LIBRARIES | PACKAGE_RUNS_XLA, "jax",
+     .opens = "cudart cublas cufft cusolver cusparse cudnn", .same_as = "jaxlib"},
+    {"jax-cuda*-pjrt", PACKAGE_OPENS_LIBRARIES, "jax", .same_as = "jaxlib"},
+    {"jaxlib", PACKAGE_CPU_ONLY, "jax", .gpu_build = "jax[cuda12]"},
+    {"paddlepaddle-gpu", PACKAGE_FRAMEWORK, "paddle", .opens = "cublas cudnn",
+     .build_file = "paddle/version/__init__.py", .build_key = "cuda_version"},
+    {"paddlepaddle", PACKAGE_CPU_ONLY, "paddle", .gpu_build = "paddlepaddle-gpu"},
+    {"onnxruntime-gpu", 0, "onnxruntime"},
+    {"onnxruntime", PACKAGE_CPU_ONLY, "onnxruntime", .gpu_build = "onnxruntime-gpu"},
+    {"cupy-cuda*", 0, "cupy"},
+    {"ctranslate2", PACKAGE_GPU_OPTIONAL},
+    {"xgboost", PACKAGE_GPU_OPTIONAL | PACKAGE_OPENS_LIBRARIES},
+    {"xgboost-cu1*", PACKAGE_OPENS_LIBRARIES},
+    {"faiss-gpu-cu*", PACKAGE_OPENS_LIBRARIES},
+    {"cuda-quantum*", PACKAGE_OPENS_LIBRARIES},
+    {"cuda-pathfinder", PACKAGE_OPENS_FOR_OTHERS},
+    {"deepspeed", PACKAGE_RUNS_NVCC},
+    {"flashinfer-python", PACKAGE_RUNS_NVCC},
+    {"pycuda", PACKAGE_RUNS_NVCC},
+    {"triton", 0},
 };
+
+static const KnownReleases releases[] = {
+    {"torch", ">=2.11", 13, 9},
+    {"torch", ">=2.4,<2.11", 12, 9},
+    {"torch", ">=2.1,<2.4", 12, 8},
+    {"torch", ">=1.13,<2.1", 11, 8},
+    {"tensorflow", ">=2.18", 12, 9},
+    {"tensorflow", ">=2.15,<2.18", 12, 8},
+    {"tensorflow", ">=2.4,<2.15", 11, 8},
+    {"ctranslate2", ">=4.5,<5", 12, 9},
+    {"ctranslate2", ">=4,<4.5", 12, 8},
+    {"ctranslate2", ">=3,<4", 11, 8},
+    {"paddlepaddle-gpu", ">=2.6,<3", 11, 8},
+};
+// clang-format on
 
 /* The first row that fits counts. */
 static const struct {
@@ -27,18 +77,82 @@ const KnownPackage *known_package_at(size_t index)
     return index < COUNT_OF(packages) ? &packages[index] : NULL;
 }
 
-static bool matches(const char *pattern, const char *name)
+const KnownPackage *known_package(const char *name)
 {
-    return ends_with(pattern, "*") ? strncmp(pattern, name, strlen(pattern) - 1) == 0
-                                   : equal(pattern, name);
+    static const KnownPackage unknown;
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        if (pattern_matches(packages[i].name, name))
+            return &packages[i];
+    return &unknown;
 }
 
 bool package_has_trait(const char *name, PackageTrait trait)
 {
+    return known_package(name)->traits & trait;
+}
+
+const KnownPackage *framework_of_library(const char *soname)
+{
     for (size_t i = 0; i < COUNT_OF(packages); i++)
-        if (packages[i].traits & trait && matches(packages[i].name, name))
+        for (size_t n = 0; n < COUNT_OF(packages[i].links) && packages[i].links[n][0]; n++)
+            if (pattern_matches(packages[i].links[n], soname))
+                return &packages[i];
+    return NULL;
+}
+
+bool is_nvidias_package(const char *name)
+{
+    static const char others[][16] = {"cuda-toolkit", "cuda-version", "cudatoolkit", "libcudnn*"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (pattern_matches(others[i], name))
             return true;
+    const Library *library;
+    for (size_t i = 0; (library = catalog_at(i)); i++) {
+        const char *star = strchr(library->wheel, '*');
+        size_t length = star ? (size_t)(star - library->wheel) : 0;
+        if (equal(library->conda, name) || (length && strncmp(library->wheel, name, length) == 0 &&
+                                            (!name[length] || after_prefix(name + length, "-cu1"))))
+            return true;
+    }
     return false;
+}
+
+const KnownReleases *releases_with_version(Arena *arena, const char *name, const char *version)
+{
+    for (size_t i = 0; i < COUNT_OF(releases) && release_is_valid(version); i++)
+        if (equal(releases[i].name, name) && specifiers_allow(arena, releases[i].versions, version))
+            return &releases[i];
+    return NULL;
+}
+
+const KnownReleases *releases_for(const char *name, int major, int cudnn)
+{
+    for (size_t i = 0; i < COUNT_OF(releases); i++)
+        if (equal(releases[i].name, name) && releases[i].major == major &&
+            (!cudnn || releases[i].cudnn == cudnn))
+            return &releases[i];
+    return NULL;
+}
+
+Twin package_for_major(Arena *arena, const char *name, const char *version, int major)
+{
+    bool is_made = major >= FIRST_MAJOR && major < FIRST_MAJOR + KNOWN_MAJORS;
+    if (is_made && after_prefix(name, "cupy-cuda"))
+        return (Twin){format(arena, "cupy-cuda%dx", major)};
+    if (major == 13 && equal(name, "xgboost") && specifiers_allow(arena, ">=3.2,<3.3", version))
+        return (Twin){"xgboost-cu13", format(arena, "==%s", version)};
+    return (Twin){0};
+}
+
+/* From torch 2.1 to 2.10 these two kept step with it, to the patch. Later ones suit several. */
+const char *release_for_torch(Arena *arena, const char *name, Version torch)
+{
+    int minor = torch.parts[1];
+    if (torch.count < 3 || torch.parts[0] != 2 || minor < 1 || minor > 10)
+        return NULL;
+    if (equal(name, "torchvision"))
+        return format(arena, "==0.%d.%d", minor + 15, torch.parts[2]);
+    return equal(name, "torchaudio") ? format(arena, "==2.%d.%d", minor, torch.parts[2]) : NULL;
 }
 
 const Library *first_part_of(const Library *front, Version abi)
@@ -47,4 +161,14 @@ const Library *first_part_of(const Library *front, Version abi)
         if (equal(first_parts[i].front, front->stem) && abi.parts[0] >= first_parts[i].since)
             return catalog_find(first_parts[i].part);
     return NULL;
+}
+
+bool library_is_basic(const Library *library)
+{
+    static const char basic[][12] = {"cudart",   "cublas",   "cublasLt", "cufft", "curand",
+                                     "cusolver", "cusparse", "nvrtc",    "cudnn"};
+    for (size_t i = 0; i < COUNT_OF(basic); i++)
+        if (equal(basic[i], library->stem))
+            return true;
+    return false;
 }

@@ -3,4 +3,5 @@ core_sources += files(
     'libraries.c',
     'names.c',
     'package_names.c',
+    'suppliers.c',
 )

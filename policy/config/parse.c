@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/requirements.h"
 #include "base/version.h"
 #include "policy/catalog/libraries.h"
 #include "policy/config/document.h"
@@ -15,6 +16,7 @@
 enum {
     KEY_FORMAT = KEY_COUNT,
     KEY_LIBRARIES,
+    KEY_CHECK,
     FORMAT_VERSION = 1,
 };
 
@@ -96,6 +98,48 @@ static Requirement read_requirement(Parser *parser, const Node *node)
     return require;
 }
 
+static void read_duplicates(Parser *parser, const Node *value, Rules *rules)
+{
+    int choice = read_choice(parser, value, "value for duplicates", "warn refuse allow");
+    rules->refuse_duplicates = choice == 1;
+    rules->allow_duplicates = choice == 2;
+}
+
+static void read_ignored(Parser *parser, const Node *node)
+{
+    Arena *arena = parser->arena;
+    /* With a space after its colon, KIND: PACKAGE is a map to YAML. */
+    const Node *const *pair = (const Node *const *)node->children.items;
+    bool is_pair = node->kind == NODE_MAP && node->children.count == 2 &&
+                   pair[0]->kind == NODE_WORD && pair[1]->kind == NODE_WORD;
+    if (node->kind != NODE_WORD && !is_pair) {
+        parser_fail(parser, node, "expected KIND or KIND:PACKAGE here, such as 'broken_pin:vllm'");
+        return;
+    }
+    const char *word = is_pair ? format(arena, "%s:%s", pair[0]->word, pair[1]->word) : node->word;
+    const char *colon = strchr(word, ':');
+    Ignored *ignored = ARENA_NEW(arena, Ignored);
+    if (ignored)
+        *ignored =
+            (Ignored){string_slice(arena, word, colon ? (size_t)(colon - word) : strlen(word)),
+                      colon ? package_name(arena, colon + 1, strlen(colon + 1)) : NULL, node->at};
+    list_add(arena, &parser->policy->ignored, ignored);
+}
+
+static void read_check(Parser *parser, const Node *node)
+{
+    List pairs = pairs_of(parser, node, "ignore: [broken_pin]");
+    FOR_EACH (const Pair, pair, &pairs) {
+        if (read_choice(parser, pair->key, "key under check", "ignore") != 0)
+            return;
+        if (pair->value->kind == NODE_LIST)
+            FOR_EACH (const Node, item, &pair->value->children)
+                read_ignored(parser, item);
+        else if (pair->value->kind != NODE_EMPTY)
+            read_ignored(parser, pair->value);
+    }
+}
+
 static void read_rule(Parser *parser, const Pair *pair, RuleKey key, Rules *rules)
 {
     const Node *value = pair->value;
@@ -107,8 +151,7 @@ static void read_rule(Parser *parser, const Pair *pair, RuleKey key, Rules *rule
     else if (key == KEY_REQUIRE)
         rules->require = read_requirement(parser, value);
     else if (key == KEY_DUPLICATES)
-        rules->refuse_duplicates =
-            read_choice(parser, value, "value for duplicates", "warn refuse") == 1;
+        read_duplicates(parser, value, rules);
     else if (key == KEY_MODE)
         rules->mode = (Mode)read_choice(parser, value, "mode", MODES);
     else
@@ -200,12 +243,14 @@ static void read_top(Parser *parser, const Node *root, Likeness *likeness)
         if (after_prefix(pair->key->word, "x-") || parser->policy->error)
             continue;
         likeness->is_empty = false;
-        int key = read_choice(parser, pair->key, "key", RULE_KEYS " cudaaudit libraries");
+        int key = read_choice(parser, pair->key, "key", RULE_KEYS " cudaaudit libraries check");
         if (key == KEY_LIBRARIES) {
             List entries = pairs_of(parser, pair->value, "cupti: ignore");
             FOR_EACH (const Pair, entry, &entries)
                 if (!parser->policy->error)
                     read_section(parser, entry);
+        } else if (key == KEY_CHECK) {
+            read_check(parser, pair->value);
         } else if (key >= 0 && key != KEY_FORMAT) {
             read_rule(parser, pair, (RuleKey)key, &parser->policy->general);
         }

@@ -11,8 +11,10 @@ static void overlay(Rules *rules, const Rules *over)
         rules->require = over->require;
     if (written[KEY_FORBID].line)
         rules->forbid = over->forbid;
-    if (written[KEY_DUPLICATES].line)
+    if (written[KEY_DUPLICATES].line) {
         rules->refuse_duplicates = over->refuse_duplicates;
+        rules->allow_duplicates = over->allow_duplicates;
+    }
     if (written[KEY_MODE].line)
         rules->mode = over->mode;
     if (written[KEY_PIN].line)

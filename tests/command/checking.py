@@ -7,15 +7,17 @@ from support.toolchain import COMMAND
 
 CUDART = "libcudart.so.12"
 TO_WHEEL = "$ORIGIN/../nvidia/cuda_runtime/lib"
+ADDED_TO_REPORT = ("uses_cuda", "gpus", "driver", "notes", "ignored")
+ADDED = ("package", "folded", "remedy")
 
 
 def check(scene, *arguments, **variables):
     """The exit status, and the findings by kind."""
     run = scene.command("check", "--json", *arguments, **variables)
     document = json.loads(run.stdout)
-    assert set(document) == {"v", "target", "policy", "files", "findings"}
-    for finding in document["findings"]:
-        assert set(finding) == {"kind", "library", "message", "fixed", "hint", "copies"}
+    assert set(document) == {"v", "target", "policy", "files", "findings", *ADDED_TO_REPORT}
+    for finding in document["findings"] + document["notes"]:
+        assert set(finding) == {"kind", "library", "message", "fixed", "hint", "copies", *ADDED}
     return run.status, {finding["kind"]: finding for finding in document["findings"]}
 
 

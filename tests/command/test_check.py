@@ -10,7 +10,11 @@ from support.toolchain import MODULE
 def test_healthy_environment_gets_one_line(scene, venv):
     run = scene.command("check", venv.path)
 
-    assert (run.status, run.stdout, run.stderr) == (0, "venv: no problems (3 ELF files read)\n", "")
+    assert (run.status, run.stdout, run.stderr) == (
+        0,
+        "venv: no problems (3 ELF files read; no GPU, no driver)\n",
+        "",
+    )
 
 
 def test_nothing_is_run(scene, venv):
@@ -280,7 +284,9 @@ def test_program_is_read_with_its_dependencies(scene):
 
     status, findings = check(scene, app)
 
-    assert status == 1 and findings["too_old"]["message"].startswith("engine.so needs cudaSince5")
+    assert status == 1 and findings["too_old"]["message"].startswith(
+        "app/lib/engine.so needs cudaSince5"
+    )
     assert "undefined symbol: cudaSince5" in scene.audited(app).stderr
 
 

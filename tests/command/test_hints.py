@@ -32,7 +32,7 @@ def test_newer_copy_that_only_one_run_path_reaches(scene, venv, foreign_policy):
     assert (pasted.failures, pasted.loaded("cudart")) == ([], [newer])
 
 
-def test_upgrade_says_who_pins_the_old_version(scene, venv):
+def test_upgrade_that_would_break_a_pin_names_both_sides(scene, venv):
     metadata = "Name: torch\nRequires-Dist: nvidia-cuda-runtime-cu12==12.8.90; os_name == 'posix'\n"
     (venv.site.path / "torch-2.9.0.dist-info/METADATA").write_text(metadata)
     install(venv, "ext.so", {CUDART: [since(CUDART, 9)]}, package="ext", runpath=TO_WHEEL)
@@ -40,7 +40,10 @@ def test_upgrade_says_who_pins_the_old_version(scene, venv):
     finding = check(scene, venv.path)[1]["too_old"]
 
     assert finding["message"].endswith("; torch 2.9.0 pins that version")
-    assert finding["hint"].endswith("pip install -U nvidia-cuda-runtime-cu12")
+    assert finding["hint"].startswith(
+        "no version suits both: ext 2.9.0 needs nvidia-cuda-runtime-cu12>12.8.90, "
+        "and torch 2.9.0 pins nvidia-cuda-runtime-cu12==12.8.90."
+    )
 
 
 def test_library_of_another_major_under_the_same_soname(scene, venv):

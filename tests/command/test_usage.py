@@ -143,7 +143,10 @@ def test_colour_only_on_a_terminal(scene, variables, coloured):
     "words, offered",
     [
         (["e"], {"explain", "enable", "env"}),
-        (["check", "--"], {"--policy", "--json", "--help"}),
+        (
+            ["check", "--"],
+            {"--policy", "--json", "--help", "--gpu", "--driver", "--strict", "--verbose"},
+        ),
         (["explain", "cudar"], {"cudart"}),
         (["run", "--", "printen"], {"printenv"}),
         (["run", "--policy", ""], set()),

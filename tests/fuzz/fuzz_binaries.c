@@ -14,10 +14,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     Arena arena = {0};
     Sections sections;
     sections_read(fd, &sections);
-    embedded_text(&arena, &sections);
+    embedded_library_names(&arena, &sections);
+    embedded_has_runtime(&sections);
     embedded_runtime_version(&sections);
 
-    const Section inputs[] = {sections.gpu_code, {fd, 0, size}};
+    const ElfSection inputs[] = {sections.gpu_code, {fd, 0, size}};
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         GpuCode code = gpu_code_read(&arena, &inputs[i]);
         ptx_driver_branch(gpu_code_fit(&code, 90).oldest_ptx);

@@ -12,14 +12,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *line = string_slice(&arena, text, strcspn(text, "\n"));
     const char *version = text + strlen(line) + (text[strlen(line)] != 0);
 
-    Requirement requirement;
+    PackageRequirement requirement;
     if (requirement_parse(&arena, line, &requirement)) {
         specifiers_allow(&arena, requirement.specifiers, version);
         marker_holds(&arena, requirement.marker, version, "cuda");
     }
     if (requirement_parse_conda(&arena, line, &requirement)) {
         specifiers_allow(&arena, requirement.specifiers, version);
-        build_matches(requirement.build ? requirement.build : "*", version);
+        pattern_matches(requirement.build ? requirement.build : "*", version);
     }
     if (release_compare(line, version) != -release_compare(version, line))
         __builtin_trap();

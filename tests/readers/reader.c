@@ -11,7 +11,7 @@
 
 static void print_requirement(Arena *arena, const char *line, bool is_conda)
 {
-    Requirement found;
+    PackageRequirement found;
     if (!(is_conda ? requirement_parse_conda : requirement_parse)(arena, line, &found)) {
         printf("invalid");
         return;
@@ -35,10 +35,10 @@ static void print_file(Arena *arena, const char *question, const char *path)
                    target->images);
         printf("%s", code.is_damaged ? "damaged" : "");
     } else if (equal(question, "names")) {
-        List names = embedded_text(arena, &sections).library_names;
+        List names = embedded_library_names(arena, &sections);
         FOR_EACH (const char, name, &names)
             printf("%s ", name);
-    } else if (embedded_text(arena, &sections).has_runtime) {
+    } else if (embedded_has_runtime(&sections)) {
         const char *version = version_text(arena, embedded_runtime_version(&sections));
         printf("%s", version ? version : "unknown");
     }
@@ -61,7 +61,7 @@ int main(void)
         else if (equal(field[0], "allows"))
             printf("%d", specifiers_allow(&arena, field[1], field[2]));
         else if (equal(field[0], "build"))
-            printf("%d", build_matches(field[1], field[2]));
+            printf("%d", pattern_matches(field[1], field[2]));
         else if (equal(field[0], "marker"))
             printf("%d", marker_holds(&arena, field[1], field[2], field[3]));
         else

@@ -6,12 +6,11 @@
 #include "base/version.h"
 #include "cli/binaries/sections.h"
 
-typedef struct {
-    List library_names; /* each string that looks like "libcublas.so.12": what it may dlopen */
-    bool has_runtime;   /* a statically linked cudart */
-} EmbeddedText;
+/* Each string that looks like "libcublas.so.12": what it may dlopen. */
+List embedded_library_names(Arena *arena, const Sections *sections);
 
-EmbeddedText embedded_text(Arena *arena, const Sections *sections);
+/* Whether it has the text of a statically linked cudart. */
+bool embedded_has_runtime(const Sections *sections);
 
-/* The version of a statically linked cudart. It is known only from x86-64 code. */
+/* The version of that. It is known only from x86-64 code. */
 Version embedded_runtime_version(const Sections *sections);

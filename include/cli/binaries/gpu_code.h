@@ -19,7 +19,7 @@ typedef struct {
     bool is_damaged;
 } GpuCode;
 
-GpuCode gpu_code_read(Arena *arena, const Section *section);
+GpuCode gpu_code_read(Arena *arena, const ElfSection *section);
 
 /* "sm_90a", or "compute_90" for PTX. */
 const char *gpu_target_text(Arena *arena, const GpuTarget *target);

@@ -11,18 +11,18 @@ typedef struct {
     int fd;
     uint64_t offset;
     uint64_t size;
-} Section;
+} ElfSection;
 
 typedef struct {
-    Section code;      /* .text */
-    Section constants; /* .rodata */
-    Section gpu_code;  /* .nv_fatbin */
+    ElfSection code;      /* .text */
+    ElfSection constants; /* .rodata */
+    ElfSection gpu_code;  /* .nv_fatbin */
 } Sections;
 
 void sections_read(int fd, Sections *sections);
 
 /* False unless all of it lies within the section, and could be read. */
-bool section_read(const Section *section, uint64_t at, void *bytes, size_t size);
+bool section_read(const ElfSection *section, uint64_t at, void *bytes, size_t size);
 
 enum {
     SECTION_MATCH_ROOM = 96
@@ -34,4 +34,4 @@ typedef bool (*SectionMatch)(void *state, const char *bytes);
 
 /* Finds each place that starts with the text. It works from the end, where a linker puts what it
  * took from static libraries. */
-void section_search(const Section *section, const char *text, SectionMatch match, void *state);
+void section_search(const ElfSection *section, const char *text, SectionMatch match, void *state);

@@ -1,12 +1,15 @@
-/* What `check` finds. docs/command.md lists the kinds. */
+/* What `check` finds. docs/check.md lists the kinds. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/map.h"
+#include "cli/check/hardware.h"
 #include "cli/common/target.h"
+#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/rehearsal/scan.h"
+#include "host/inventory.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
@@ -14,34 +17,63 @@
 #include "policy/decide/copy.h"
 #include "policy/decide/verdict.h"
 
+#define CAUSE_DRIVER "the driver is too old"
+#define CAUSE_MAJORS "two majors"
+
 typedef struct {
     const char *kind;
     const char *library; /* may be NULL */
+    const char *package; /* the one that it is about; may be NULL */
+    const char *cause;   /* those with the same are folded into the worst; may be NULL */
     Advice advice;
+    bool is_note;      /* not certain to fail */
     bool fixed;        /* by the module, under the policy in force */
     bool newest_cures; /* `prefer: newest` would */
+    bool folded;
 } Finding;
 
 typedef struct {
     Target *target;
     Context *context;
     Arena *arena;
+    const Inventory *inventory;
+    Hardware hardware;
     Scan scan;
+    Components components;
     Rehearsal rehearsal;
-    List findings;
-    Map by_cause;
+    List findings; /* in the end worst first, with no note and none that is ignored */
+    List notes;
+    size_t ignored;
+    bool policy_is_broken;
+    bool module_is_on;
+    Map by_subject;
     List reported;
 } Checkup;
 
-/* A new finding, or NULL if the kind has one for this cause already. */
-Finding *finding_new(Checkup *checkup, const char *kind, const char *cause, const Library *library);
-Finding *finding_get(const Checkup *checkup, const char *kind, const char *cause);
+/* A new finding, or NULL if the kind has one on this subject already. */
+Finding *finding_new(Checkup *checkup, const char *kind, const char *subject,
+                     const Library *library);
+Finding *finding_get(const Checkup *checkup, const char *kind, const char *subject);
+
+/* The same, for one that is all in its words. It is about a package, or NULL. */
+Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
+                     const Installed *package, const char *headline, Remedy remedy);
+void note_add(Checkup *checkup, const char *kind, const char *subject, const Installed *package,
+              const char *headline, Remedy remedy);
+
+/* The cause of all that comes of one package's files being gone or overwritten, or of a directory.
+ */
+const char *cause_of_package(Checkup *checkup, const char *name);
+const char *cause_of_copy(Checkup *checkup, const Copy *copy);
 
 /* For findings that gather many copies: true the first time that it is asked of one. */
 bool is_unreported(Checkup *checkup, const Copy *copy);
 
-/* The file's name, and its package's if it has one. */
+/* The file's name and its package's; or its path, if it has none. */
 const char *name_requester(Checkup *checkup, const char *path);
+
+const Installed *owner_of_file(Checkup *checkup, const char *path);
+const char *package_of_file(Checkup *checkup, const char *path);
 
 /* Takes one entry out of a variable. */
 Remedy remedy_without(Checkup *checkup, const char *variable, const char *path);
@@ -51,3 +83,6 @@ Remedy remedy_to_enforce(Checkup *checkup);
 /* What a dlopen from the program would be given. */
 Verdict ask_as_program(Checkup *checkup, const char *name);
 bool is_enforced(Checkup *checkup, const Library *library);
+
+/* Whether anything in the target uses CUDA, or would but for its build. */
+bool checkup_uses_cuda(const Checkup *checkup);

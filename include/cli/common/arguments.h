@@ -23,6 +23,10 @@ typedef enum {
     OPTION_JSON = 1 << 4,
     OPTION_FOR = 1 << 5,
     OPTION_AFTER = 1 << 6,
+    OPTION_GPU = 1 << 12,
+    OPTION_DRIVER = 1 << 13,
+    OPTION_STRICT = 1 << 14,
+    OPTION_UNFOLD = 1 << 15,
 } Option;
 
 typedef struct {
@@ -31,6 +35,9 @@ typedef struct {
     const char *trace;
     const char *requester; /* --for */
     List after;
+    List gpus;
+    const char *driver;
+    bool strict;
     bool observe;
     bool json;
     int verbosity;

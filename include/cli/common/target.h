@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "cli/common/arguments.h"
+#include "host/inventory.h"
 #include "host/object.h"
 #include "host/packages.h"
 #include "host/process.h"
@@ -11,18 +12,19 @@
 
 typedef struct {
     Arena *arena;
+    const Arguments *arguments;
     const char *path;      /* what to call it */
     const char *file;      /* the one program or library to look at, if that is the target */
     const char *directory; /* a directory to look through that is no environment */
     Process process;
     Context context;
     Requester program;
+    Inventory inventory; /* see target_inventory() */
     bool shortened_site;
     bool shortened_prefix;
 } Target;
 
-/* For a NULL path: the active environment, else that of the python3 on PATH. False after a
- * complaint. */
+/* For a NULL path: see default_python(). False after a complaint. */
 bool target_open(Target *target, const Arguments *arguments, const char *path);
 
 /* The optional PATH, which comes at this place among the operands. */
@@ -40,5 +42,8 @@ const Requester *target_requester(Target *target, const char *path);
 const char *target_short_path(Target *target, const char *path);
 void target_print_legend(Target *target);
 
-/* The package whose RECORD lists a file in a site-packages, or NULL. */
+/* Read when it is first asked for. */
+const Inventory *target_inventory(Target *target);
+
+/* The package that lists a library or program, or NULL. */
 const Package *target_owner(Target *target, const char *path);

@@ -8,18 +8,33 @@
 typedef struct {
     const char *path;
     const char *soname; /* else its file's name */
+    List needed;        /* the names in its DT_NEEDED entries */
+    int linked_major;   /* the CUDA major that those show, or 0 */
     bool uses_cuda;     /* itself, or through another scanned file */
+
+    /* These are filled in by components_read(). */
+    bool is_unused; /* one of its package's builds for other CUDA releases */
+    struct Component *component;
+    const struct Contents *contents; /* NULL if it holds nothing of note */
 } Binary;
+
+/* A library or directory that could not be read. */
+typedef struct {
+    const char *path;
+    const char *reason;
+} Skipped;
 
 typedef struct {
     List binaries;
     List library_files; /* the paths that have a catalog name, sound or not */
     Map users;          /* from a DT_NEEDED name to a List of the binaries that have it */
+    List skipped;
+    List leftovers; /* the directories that an interrupted pip has left */
 } Scan;
 
 Scan scan_target(Target *target);
 
-/* Its whole environment, even where the target is one file or directory. */
+/* The target's environment, even where the target is one file. */
 Scan scan_environment(Target *target);
 
 /* Whether a load can start from it: no other scanned file needs it. */

@@ -8,7 +8,8 @@
 #include "policy/decide/copy.h"
 #include "policy/decide/verdict.h"
 
-/* A DT_NEEDED entry that was refused or not found. `who` is what to call the requester. */
+/* A DT_NEEDED entry that was refused or not found. `who` is what to call the requester; NULL for
+ * its name and its package. */
 Advice advise_unmet(Context *context, const char *who, const Query *query, const Verdict *verdict);
 
 /* A requester needs a symbol that the loaded copy lacks. */

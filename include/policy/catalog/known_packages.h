@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "base/arena.h"
 #include "base/version.h"
 #include "policy/catalog/libraries.h"
 
@@ -11,18 +12,72 @@ typedef enum {
     PACKAGE_OPENS_LIBRARIES = 1 << 0,
     /* So does any package that requires it. */
     PACKAGE_OPENS_FOR_OTHERS = 1 << 1,
+    /* Its build sets the environment's CUDA major. Of two, the earlier row does. */
+    PACKAGE_FRAMEWORK = 1 << 2,
+    /* One build serves for the CPU too, and many install it for that alone. */
+    PACKAGE_GPU_OPTIONAL = 1 << 3,
+    PACKAGE_CPU_ONLY = 1 << 4,
+    /* It compiles as it runs: with nvcc, or with ptxas and libdevice as XLA does. */
+    PACKAGE_RUNS_NVCC = 1 << 5,
+    PACKAGE_RUNS_XLA = 1 << 6,
+    /* No build of it is made for a later major than its own. */
+    PACKAGE_ONE_MAJOR = 1 << 7,
     /* It opens its cudart with RTLD_GLOBAL as it is imported. */
-    PACKAGE_GLOBAL_RUNTIME = 1 << 15,
+    PACKAGE_GLOBAL_RUNTIME = 1 << 8,
 } PackageTrait;
 
 typedef struct {
-    char name[24];      /* ends in * to stand for every name that starts so */
-    char directory[16]; /* in a site-packages, where it carries libraries under their own names */
+    char name[24]; /* * stands for any text */
     unsigned traits;
+    char project[12];    /* shared by the packages that are builds or parts of one thing */
+    char directory[16];  /* in a site-packages, where it carries libraries under their own names */
+    char links[5][20];   /* patterns for the libraries that its extensions link */
+    char opens[48];      /* the libraries that it dlopens by names that it puts together */
+    char build_file[44]; /* in a site-packages: says which CUDA it was built for */
+    char build_key[16];  /* the name that the file gives to that */
+    char gpu_build[20];  /* the package to have instead of, or beside, one without CUDA */
+    char same_as[8];     /* a package whose version it must share */
 } KnownPackage;
 
 const KnownPackage *known_package_at(size_t index); /* NULL past the end */
+
+/* Never NULL: of any other package nothing is known. */
+const KnownPackage *known_package(const char *name);
 bool package_has_trait(const char *name, PackageTrait trait);
+
+/* The framework that a library of this name belongs to, or NULL. */
+const KnownPackage *framework_of_library(const char *soname);
+
+/* NVIDIA's own libraries and tools, which are built for a CUDA major but do not choose one. */
+bool is_nvidias_package(const char *name);
+
+/* A run of a package's releases on PyPI that are built alike. */
+typedef struct {
+    char name[20];
+    char versions[16];
+    int major;
+    int cudnn; /* the number in the soname that it needs */
+} KnownReleases;
+
+/* The run that a version lies in, or NULL. */
+const KnownReleases *releases_with_version(Arena *arena, const char *name, const char *version);
+
+/* The latest run for a CUDA major and, unless that is 0, a cuDNN; or NULL. */
+const KnownReleases *releases_for(const char *name, int major, int cudnn);
+
+typedef struct {
+    const char *name;      /* NULL if none is known */
+    const char *specifier; /* NULL for the newest */
+} Twin;
+
+/* The same package's build for another major, where that has a name of its own. */
+Twin package_for_major(Arena *arena, const char *name, const char *version, int major);
+
+/* The specifier of a package's release that was made for a version of torch, or NULL. */
+const char *release_for_torch(Arena *arena, const char *name, Version torch);
 
 /* The part that a front library opens as it starts, and aborts without; or NULL. */
 const Library *first_part_of(const Library *front, Version abi);
+
+/* Whether a program that names this library for dlopen is unlikely to get far without it. */
+bool library_is_basic(const Library *library);

@@ -54,6 +54,7 @@ typedef struct {
     List forbid;
     Requirement require;
     bool refuse_duplicates;
+    bool allow_duplicates; /* in silence */
     Mode mode;
     bool pin;
     Position written[KEY_COUNT];
@@ -68,6 +69,13 @@ typedef struct {
     Rules rules;
 } Section;
 
+/* An item of `check: ignore`. Only `check` knows the kinds, so only it can find one misspelt. */
+typedef struct {
+    const char *kind;
+    const char *package; /* NULL for any */
+    Position at;
+} Ignored;
+
 /* Zeroed, this is the built-in policy. */
 typedef struct {
     const char *file;
@@ -75,6 +83,7 @@ typedef struct {
     List warnings;
     Rules general;
     List sections;
+    List ignored;
     bool mode_is_overridden;
     Mode overriding_mode;
 } Policy;

@@ -15,7 +15,8 @@ typedef struct {
     Policy policy;
     bool jetson;
     FileCache files;
-    Arena *scratch; /* the machine's */
+    Arena *scratch;                    /* the machine's */
+    const struct Inventory *inventory; /* if a command has read the packages once and for all */
 } Context;
 
 /* Finds the environment and reads the policy. `policy_file` may be NULL. */

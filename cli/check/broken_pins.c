@@ -1,0 +1,137 @@
+#include "cli/check/broken_pins.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/requirements.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/rehearsal/components.h"
+#include "host/inventory.h"
+#include "policy/advice/build_remedies.h"
+#include "policy/advice/package_remedies.h"
+#include "policy/advice/pins.h"
+#include "policy/advice/remedy.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/copies/context.h"
+
+static bool is_cudas(Checkup *checkup, const Installed *installed)
+{
+    const char *name = installed->package.name;
+    const Component *component = component_of(&checkup->components, installed);
+    return is_nvidias_package(name) || known_package(name)->name[0] ||
+           after_prefix(name, "cuda-") ||
+           (component && (component->uses_cuda || component->links_framework));
+}
+
+/* A release that is newer than the pin and keeps its first number most often serves, and is most
+ * often there on purpose. That does not hold between a framework and what links it. */
+static bool is_certain(Checkup *checkup, const Dependency *pin, const Installed *target)
+{
+    Arena *arena = checkup->arena;
+    const Component *user = component_of(&checkup->components, pin->from);
+    if (package_has_trait(target->package.name, PACKAGE_FRAMEWORK) &&
+        ((user && (user->links_framework || user->uses_cuda)) ||
+         release_for_torch(arena, pin->from->package.name, (Version){{2, 1, 0}, 3})))
+        return true;
+    const char *older = format(arena, ">=%d,<=%s", target->package.version.parts[0],
+                               string_slice(arena, target->package.version_text,
+                                            strcspn(target->package.version_text, "+")));
+    return !specifiers_meet(arena, pin->requirement.specifiers, older) ||
+           specifiers_allow(arena, pin->requirement.specifiers, target->package.version_text);
+}
+
+static bool has_finding_for(const Checkup *checkup, const char *cause)
+{
+    FOR_EACH (const Finding, finding, &checkup->findings)
+        if (!finding->is_note && !finding->fixed && equal(finding->cause, cause))
+            return true;
+    return false;
+}
+
+static void check_pin(Checkup *checkup, const Dependency *pin, const Installed *target)
+{
+    Context *context = checkup->context;
+    Arena *arena = checkup->arena;
+    const Component *user = component_of(&checkup->components, pin->from);
+    bool is_framework = package_has_trait(target->package.name, PACKAGE_FRAMEWORK);
+    const Installed *odd = is_framework ? pin->from : target;
+    const char *cause = cause_of_package(checkup, odd->package.name);
+    /* A failure that has been seen says more than the pin that foretold it. */
+    bool follows_major = user && user->major > 0 && checkup->components.framework &&
+                         user->major != checkup->components.framework->major &&
+                         has_finding_for(checkup, CAUSE_MAJORS);
+    if (follows_major || has_finding_for(checkup, cause))
+        return;
+    const char *headline = format(arena, "%s, but %s%s%s is installed", pin_text(arena, pin),
+                                  installed_text(arena, target), pin->requirement.build ? " " : "",
+                                  pin->requirement.build ? target->build : "");
+    Remedy remedy = is_framework
+                        ? remedy_for_extension(context, checkup->inventory, pin->from, target)
+                        : remedy_change_version(context, checkup->inventory, target, NULL);
+    if (!is_certain(checkup, pin, target)) {
+        note_add(checkup, "broken_pin", odd->package.name, pin->from, headline, remedy);
+        return;
+    }
+    Finding *finding =
+        finding_add(checkup, "broken_pin", odd->package.name, pin->from, headline, remedy);
+    if (finding)
+        finding->cause = cause;
+}
+
+/* Another wheel or the system may stand in, and if none does that is a finding of its own. */
+static void check_absent(Checkup *checkup, const Dependency *pin)
+{
+    Arena *arena = checkup->arena;
+    const char *name = pin->requirement.name;
+    if (pin->from->build || inventory_find(checkup->inventory, name) ||
+        !(is_nvidias_package(name) || package_has_trait(name, PACKAGE_FRAMEWORK)) ||
+        has_finding_for(checkup, cause_of_package(checkup, name)) ||
+        has_finding_for(checkup, CAUSE_MAJORS))
+        return;
+    const char *specifiers = pin->requirement.specifiers;
+    note_add(checkup, "broken_pin", format(arena, "absent for %s", pin->from->package.name),
+             pin->from,
+             format(arena, "%s requires %s%s, which is not installed",
+                    installed_text(arena, pin->from), name, specifiers),
+             (Remedy){0});
+}
+
+/* JAX leaves out a plug-in of another version than jaxlib's, and runs on the CPU. */
+static void check_same_version(Checkup *checkup, const Installed *installed)
+{
+    Arena *arena = checkup->arena;
+    const Installed *model =
+        inventory_find(checkup->inventory, known_package(installed->package.name)->same_as);
+    if (!model ||
+        release_compare(model->package.version_text, installed->package.version_text) == 0)
+        return;
+    Finding *finding = finding_add(
+        checkup, "broken_pin", installed->package.name, installed,
+        format(arena, "%s works only with its own version of %s, but %s is installed",
+               installed_text(arena, installed), model->package.name, installed_text(arena, model)),
+        remedy_of(arena, (Step){STEP_INSTALL, installed->package.name,
+                                format(arena, "==%s", model->package.version_text)}));
+    if (finding)
+        finding->cause = cause_of_package(checkup, model->package.name);
+}
+
+void check_pins(Checkup *checkup)
+{
+    Arena scratch = {0};
+    FOR_EACH (const Installed, installed, &checkup->inventory->packages) {
+        FOR_EACH (const Dependency, pin, &installed->dependencies) {
+            const Installed *target = inventory_target(checkup->inventory, pin);
+            if (pin->extra)
+                continue;
+            if (!target)
+                check_absent(checkup, pin);
+            else if (!dependency_allows(&scratch, pin, target) && is_cudas(checkup, target))
+                check_pin(checkup, pin, target);
+        }
+        check_same_version(checkup, installed);
+        arena_reset(&scratch);
+    }
+    arena_release(&scratch);
+}

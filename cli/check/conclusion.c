@@ -1,0 +1,146 @@
+#include "cli/check/conclusion.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "cli/common/arguments.h"
+#include "host/files.h"
+#include "policy/advice/remedy.h"
+#include "policy/config/policy.h"
+
+/* Worst first: a cause comes before what follows from it. docs/check.md says what each means. */
+static const char *const kinds[] = {
+    "broken_policy",   "driver_missing", "driver_mismatch", "driver_too_old", "two_majors",
+    "two_owners",      "damaged",        "wrong_framework", "missing",        "refused",
+    "wrong_major",     "too_old",        "broken_pin",      "no_gpu_code",    "ptx_too_new",
+    "vendored_driver", "stub_driver",    "outdated_driver", "unfit_driver",   "split_family",
+    "unreachable",     "two_copies",     "shadowed",        "other_major",    "stale_activation",
+    "old_glibc",       "policy_warning", "cpu_only",        "no_compiler",    "wrong_compiler",
+    "unknown_gpu",     "unreadable",     "leftover",        "other_runtime",
+};
+
+void check_ignored_kinds(Checkup *checkup)
+{
+    Arena *arena = checkup->arena;
+    const Policy *policy = &checkup->context->policy;
+    List known = {(void **)kinds, COUNT_OF(kinds)};
+    FOR_EACH (const Ignored, ignored, &policy->ignored) {
+        if (list_has_string(&known, ignored->kind))
+            continue;
+        const char *nearest = nearest_word(ignored->kind, &known);
+        checkup->policy_is_broken = true;
+        finding_add(checkup, "broken_policy", ignored->kind, NULL,
+                    format(arena, "%s:%d:%d: unknown kind of finding '%s'%s", policy->file,
+                           ignored->at.line, ignored->at.column, ignored->kind,
+                           nearest ? format(arena, "; did you mean '%s'?", nearest) : ""),
+                    remedy_of(arena, (Step){STEP_EDIT_POLICY, .line = ignored->at.line}));
+    }
+}
+
+static bool is_ignored(const Checkup *checkup, const Finding *finding)
+{
+    FOR_EACH (const Ignored, ignored, &checkup->context->policy.ignored)
+        if (equal(ignored->kind, finding->kind) && !equal(finding->kind, "broken_policy") &&
+            (!ignored->package || equal(ignored->package, finding->package)))
+            return true;
+    return false;
+}
+
+/* Where the module is the cure, the remedy is to turn it on here and now. */
+static Remedy remedy_for(Checkup *checkup, const Finding *finding)
+{
+    Arena *arena = checkup->arena;
+    Remedy turn_on = remedy_of(arena, (Step){STEP_TURN_ON});
+    /* `init` overwrites nothing, and a policy that is in force is for its owner to change. */
+    if (finding->newest_cures && !checkup->context->policy.file && !file_exists("policy.yaml"))
+        return remedy_then(
+            arena, remedy_of(arena, (Step){STEP_WRITE_POLICY, checkup->target->path}), turn_on);
+    if (finding->fixed)
+        return checkup->module_is_on ? (Remedy){0} : turn_on;
+    return finding->advice.remedy;
+}
+
+static List worst_first(const Checkup *checkup)
+{
+    List sorted = {0};
+    for (int fixed = 0; fixed < 2; fixed++)
+        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+            FOR_EACH (const Finding, finding, &checkup->findings)
+                if (finding->fixed == fixed && equal(finding->kind, kinds[kind]))
+                    list_add(checkup->arena, &sorted, finding);
+    return sorted;
+}
+
+/* Returns the findings with each one's cause, under the first of them. */
+static Map group_by_cause(Checkup *checkup, const List *sorted)
+{
+    Map groups = {0};
+    FOR_EACH (Finding, finding, sorted) {
+        List *group = finding->cause ? map_get(&groups, finding->cause) : NULL;
+        if (finding->is_note || !finding->cause)
+            continue;
+        finding->folded = group;
+        if (!group && (group = ARENA_NEW(checkup->arena, List)))
+            map_put(checkup->arena, &groups, finding->cause, group);
+        if (group)
+            list_add(checkup->arena, group, finding);
+    }
+    return groups;
+}
+
+/* Its own remedy would treat only the symptom, and may undo the cure of the cause. */
+static void share_remedy(Finding *finding, const Finding *first)
+{
+    const Step *step =
+        finding->advice.remedy.steps.count ? finding->advice.remedy.steps.items[0] : NULL;
+    if (!finding->fixed && step && step_changes_packages(step))
+        finding->advice.remedy = first->advice.remedy;
+}
+
+void conclude(Checkup *checkup)
+{
+    Arena *arena = checkup->arena;
+    List sorted = worst_first(checkup);
+    Map groups = group_by_cause(checkup, &sorted);
+    checkup->findings = (List){0};
+    FOR_EACH (Finding, finding, &sorted)
+        finding->advice.remedy = remedy_for(checkup, finding);
+    FOR_EACH (Finding, finding, &sorted) {
+        const List *group = finding->cause ? map_get(&groups, finding->cause) : NULL;
+        if (finding->folded || (finding->is_note && group))
+            continue;
+        /* What follows from a cause is set aside with it. */
+        if (is_ignored(checkup, finding)) {
+            checkup->ignored++;
+            continue;
+        }
+        list_add(arena, finding->is_note ? &checkup->notes : &checkup->findings, finding);
+        for (size_t i = 1; group && i < group->count; i++) {
+            share_remedy(group->items[i], finding);
+            list_add(arena, &checkup->findings,
+                     is_ignored(checkup, group->items[i]) ? NULL : group->items[i]);
+        }
+    }
+}
+
+size_t count_findings(const Checkup *checkup, bool only_fixed)
+{
+    size_t count = 0;
+    FOR_EACH (const Finding, finding, &checkup->findings)
+        count += !finding->folded && (finding->fixed || !only_fixed);
+    return count;
+}
+
+int checkup_status(const Checkup *checkup)
+{
+    if (checkup->policy_is_broken)
+        return EXIT_USAGE;
+    bool needs_module = checkup->target->arguments->strict && !checkup->module_is_on;
+    return count_findings(checkup, false) > (needs_module ? 0 : count_findings(checkup, true))
+               ? EXIT_FINDING
+               : EXIT_SUCCESS;
+}

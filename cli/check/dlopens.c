@@ -1,0 +1,137 @@
+#include "cli/check/dlopens.h"
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/check/needs.h"
+#include "cli/common/target.h"
+#include "cli/rehearsal/components.h"
+#include "host/packages.h"
+#include "host/search.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/labels.h"
+#include "policy/advice/package_remedies.h"
+#include "policy/advice/remedy.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/copies/context.h"
+#include "policy/copies/provenance.h"
+#include "policy/copies/query.h"
+#include "policy/copies/resolve.h"
+#include "policy/copies/survey.h"
+#include "policy/decide/copy.h"
+#include "policy/decide/verdict.h"
+
+static Version abi_wanted(Checkup *checkup, const Component *component, const Library *library)
+{
+    int index = component->major - FIRST_MAJOR;
+    const char *number = index < 0 || index >= KNOWN_MAJORS ? "" : library->sonames[index];
+    if (library->traits & TRAIT_TOOLKIT)
+        return version_read(&number);
+    const Package *package = &component->installed->package;
+    const KnownReleases *releases =
+        releases_with_version(checkup->arena, package->name, package->version_text);
+    if (releases)
+        return (Version){{releases->cudnn}, 1};
+    /* Either will do, as far as is known. */
+    Version older = {{8}, 1};
+    bool has_older = ask_as_program(checkup, library_soname(checkup->arena, library, older)).chosen;
+    return has_older || component->major == 11 ? older : (Version){{9}, 1};
+}
+
+static void check_found(Checkup *checkup, const Component *component, const Query *query,
+                        const Verdict *verdict)
+{
+    Context *context = checkup->context;
+    const Copy *copy = &verdict->chosen->copy;
+    int major = copy_major(context, copy);
+    if (!verdict_loaders_choice(verdict) && !component->opens_libraries && component->witness)
+        report_unreachable(checkup, component->witness->path, query->request.name, copy);
+    Finding *finding = major && major != component->major
+                           ? finding_new(checkup, "wrong_major", query->request.name, copy->library)
+                           : NULL;
+    if (!finding)
+        return;
+    finding->package = component_package(component);
+    finding->cause = cause_of_copy(checkup, copy);
+    FOR_EACH (const Component, other, &checkup->components.all)
+        finding->cause = other->is_odd && other->major == major ? CAUSE_MAJORS : finding->cause;
+    finding->advice.headline =
+        format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d",
+               component_text(context, component), component->major, query->request.name, major);
+    advice_add(context, &finding->advice, "loads", copy, NULL);
+    finding->advice.remedy = remedy_other_major(context, checkup->inventory, copy, component->major,
+                                                component->installed);
+}
+
+/* Package steps add up. Advice in words stands alone. */
+static Remedy together(Arena *arena, Remedy all, Remedy more)
+{
+    const Step *first = all.steps.count ? all.steps.items[0] : NULL;
+    const Step *next = more.steps.count ? more.steps.items[0] : NULL;
+    if (first && first->kind == STEP_ADVICE)
+        return all;
+    if (next && next->kind == STEP_ADVICE)
+        return more;
+    FOR_EACH (const Step, step, &all.steps)
+        if (next && equal(step->name, next->name))
+            return all;
+    return remedy_then(arena, all, more);
+}
+
+static void check_component(Checkup *checkup, const Component *component)
+{
+    Context *context = checkup->context;
+    Arena *arena = checkup->arena;
+    const KnownPackage *known = component_known(component);
+    const Requester *requester =
+        component->witness ? target_requester(checkup->target, component->witness->path) : NULL;
+    Advice advice = {0};
+    Text absent = {.arena = arena};
+    const Library *first = NULL;
+    size_t count = 0;
+    List stems = string_split(arena, known->opens, " ");
+    FOR_EACH (const char, stem, &stems) {
+        const Library *library = catalog_find(stem);
+        Version abi = abi_wanted(checkup, component, library);
+        if (!abi.count)
+            continue;
+        Query query =
+            query_new(context, library_soname(arena, library, abi),
+                      requester ? requester : &checkup->target->program, NULL, ASKED_BY_DLOPEN);
+        Verdict verdict = resolve(context, &query);
+        if (verdict.chosen) {
+            check_found(checkup, component, &query, &verdict);
+            continue;
+        }
+        first = first ? first : library;
+        text_format(&absent, "%s%s", count++ ? ", " : "", query.request.name);
+        List others = copies_in_reach(context, library, &checkup->target->program);
+        if (others.count)
+            advice_add(context, &advice, "only", others.items[0],
+                       copy_soname(arena, others.items[0]));
+        advice.remedy = together(arena, advice.remedy,
+                                 remedy_install(context, checkup->inventory, library, abi,
+                                                component->major, component->installed));
+    }
+    Finding *finding =
+        first ? finding_new(checkup, "missing", component_package(component), first) : NULL;
+    if (!finding)
+        return;
+    finding->package = component_package(component);
+    finding->is_note = known->traits & PACKAGE_GPU_OPTIONAL && !checkup->hardware.has_gpu;
+    finding->advice = advice;
+    finding->advice.headline =
+        format(arena, "%s is built for CUDA %d, and on a GPU opens %s, which %s not installed",
+               component_text(context, component), component->major, text_string(&absent),
+               count > 1 ? "are" : "is");
+}
+
+void check_dlopens(Checkup *checkup)
+{
+    FOR_EACH (const Component, component, &checkup->components.all)
+        if (component_known(component)->opens[0] && component->major > 0 && !component->is_odd)
+            check_component(checkup, component);
+}

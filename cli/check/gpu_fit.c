@@ -1,0 +1,188 @@
+#include "cli/check/gpu_fit.h"
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/binaries/gpu_code.h"
+#include "cli/check/hardware.h"
+#include "cli/check/nvml.h"
+#include "cli/rehearsal/components.h"
+#include "cli/rehearsal/scan.h"
+#include "policy/advice/remedy.h"
+
+typedef struct {
+    const Binary *binary; /* NULL if there is none that fails */
+    int branch;           /* the driver that would compile its PTX; 0 if none of that suits */
+    bool is_main;         /* it has more GPU code than any of its package's files that runs */
+} Misfit;
+
+static bool has_gpu_code(const Binary *binary)
+{
+    const GpuCode *code = binary->contents ? &binary->contents->gpu_code : NULL;
+    return code && code->targets.count && !code->is_damaged && !code->has_link_time_code &&
+           !binary->is_unused;
+}
+
+/* sm_90a alone means a kernel for that card, which the package calls on no other. */
+static bool is_for_certain_cards(const GpuCode *code)
+{
+    FOR_EACH (const GpuTarget, target, &code->targets)
+        if (!target->suffix)
+            return false;
+    return true;
+}
+
+static Misfit worst_misfit(const Checkup *checkup, const Component *component, int capability)
+{
+    Version driver = checkup->hardware.driver;
+    Misfit general = {0};
+    Misfit special = {0};
+    uint64_t largest_that_runs = 0;
+    FOR_EACH (const Binary, binary, &component->binaries) {
+        if (!has_gpu_code(binary))
+            continue;
+        const Contents *contents = binary->contents;
+        GpuFit fit = gpu_code_fit(&contents->gpu_code, capability);
+        int branch = fit.oldest_ptx ? ptx_driver_branch(fit.oldest_ptx) : 0;
+        Misfit *worst = is_for_certain_cards(&contents->gpu_code) ? &special : &general;
+        if (fit.has_machine_code ||
+            (fit.oldest_ptx && (!driver.count || driver.parts[0] >= branch)))
+            largest_that_runs = contents->gpu_code_size > largest_that_runs
+                                    ? contents->gpu_code_size
+                                    : largest_that_runs;
+        else if (!worst->binary || contents->gpu_code_size > worst->binary->contents->gpu_code_size)
+            *worst = (Misfit){binary, branch};
+    }
+    Misfit misfit = general.binary || largest_that_runs ? general : special;
+    misfit.is_main = misfit.binary && misfit.binary->contents->gpu_code_size > largest_that_runs;
+    return misfit;
+}
+
+static const char *targets_text(Arena *arena, const GpuCode *code, int *lowest)
+{
+    List texts = {0};
+    Text text = {.arena = arena};
+    for (int capability = 0, next;; capability = next) {
+        next = 0;
+        FOR_EACH (const GpuTarget, target, &code->targets)
+            if (target->capability > capability && (!next || target->capability < next))
+                next = target->capability;
+        if (!next)
+            return text_string(&text);
+        *lowest = *lowest ? *lowest : next;
+        FOR_EACH (const GpuTarget, target, &code->targets) {
+            const char *name = gpu_target_text(arena, target);
+            if (target->capability == next && !list_has_string(&texts, name))
+                text_format(&text, "%s%s", text.length ? " " : "", name);
+            list_add(arena, &texts, target->capability == next ? name : NULL);
+        }
+    }
+}
+
+static Remedy remedy_for_card(Arena *arena, const Component *component, int capability, int lowest)
+{
+    const char *name = component->installed ? component_package(component) : "it";
+    int first = capability_first_cuda(capability);
+    int last = capability_last_cuda(capability);
+    const char *which =
+        capability < lowest && last
+            ? format(arena, ": an older release, for CUDA %d.%d at most", last / 10, last % 10)
+        : capability > lowest && first
+            ? format(arena, ", which takes CUDA %d.%d or later", first / 10, first % 10)
+            : "";
+    return remedy_in_words(
+        arena, format(arena, "replace %s with a build for sm_%d%s", name, capability, which));
+}
+
+static void report(Checkup *checkup, const Component *component, const Gpu *gpu, Misfit misfit,
+                   bool is_certain)
+{
+    Arena *arena = checkup->arena;
+    const char *name = component_text(checkup->context, component);
+    const char *file = path_base(misfit.binary->path);
+    const GpuCode *code = &misfit.binary->contents->gpu_code;
+    int lowest = 0;
+    const char *targets = targets_text(arena, code, &lowest);
+    const char *kind = misfit.branch ? "ptx_too_new" : "no_gpu_code";
+    int ptx = gpu_code_fit(code, gpu->capability).oldest_ptx;
+    const char *part = misfit.is_main ? name : format(arena, "a part of %s", name);
+    const char *headline =
+        misfit.branch
+            ? format(arena, "for %s, %s has only PTX %d.%d (in %s), which driver %s cannot compile",
+                     gpu_text(arena, gpu), part, ptx / 10, ptx % 10, file,
+                     driver_version_text(arena, checkup->hardware.driver))
+            : format(arena, "%s has no code for %s: %s has %s", part, gpu_text(arena, gpu), file,
+                     targets);
+    Remedy remedy =
+        misfit.branch
+            ? remedy_in_words(
+                  arena,
+                  format(arena,
+                         "upgrade the driver to %d or later, or use a build with code for sm_%d",
+                         misfit.branch, gpu->capability))
+            : remedy_for_card(arena, component, gpu->capability, lowest);
+    const char *subject = format(arena, "%s %d", name, gpu->capability);
+    if (!is_certain) {
+        note_add(checkup, kind, subject, component->installed, headline, remedy);
+        return;
+    }
+    Finding *finding = finding_add(checkup, kind, subject, component->installed, headline, remedy);
+    if (!finding)
+        return;
+    /* An extension has to follow its framework to another build. */
+    const Component *framework = checkup->components.framework;
+    bool follows = framework && (component == framework || component->links_framework) &&
+                   worst_misfit(checkup, framework, gpu->capability).is_main;
+    finding->cause = misfit.branch ? CAUSE_DRIVER
+                     : follows     ? format(arena, "the framework on sm_%d", gpu->capability)
+                                   : NULL;
+}
+
+static void check_component(Checkup *checkup, const Component *component)
+{
+    const Hardware *hardware = &checkup->hardware;
+    bool runs_on_one = false;
+    FOR_EACH (const Gpu, gpu, &hardware->gpus)
+        runs_on_one |= !worst_misfit(checkup, component, gpu->capability).is_main;
+    FOR_EACH (const Gpu, gpu, &hardware->gpus) {
+        Misfit misfit = worst_misfit(checkup, component, gpu->capability);
+        /* Of a machine's own cards, one may be there only for the display. */
+        if (misfit.binary)
+            report(checkup, component, gpu, misfit,
+                   misfit.is_main && (hardware->gpus_given || !runs_on_one));
+    }
+}
+
+void check_gpu_code(Checkup *checkup)
+{
+    Arena *arena = checkup->arena;
+    const Hardware *hardware = &checkup->hardware;
+    /* It is to come first among those that share its cause. */
+    if (checkup->components.framework)
+        check_component(checkup, checkup->components.framework);
+    FOR_EACH (const Component, component, &checkup->components.all) {
+        if (!component->is_odd && !component->lacks_build)
+            check_component(checkup, component);
+        FOR_EACH (const Binary, binary, &component->binaries)
+            if (binary->contents && binary->contents->gpu_code.is_damaged)
+                note_add(checkup, "unreadable", binary->path, component->installed,
+                         format(arena,
+                                "the GPU code in %s was skipped: it is damaged, or of a new kind",
+                                name_requester(checkup, binary->path)),
+                         (Remedy){0});
+    }
+    FOR_EACH (const Gpu, gpu, &hardware->gpus)
+        if (!capability_is_known(gpu->capability))
+            note_add(checkup, "unknown_gpu", gpu_text(arena, gpu), NULL,
+                     format(arena,
+                            "%s is unknown to this release, and was judged as earlier cards are",
+                            gpu_text(arena, gpu)),
+                     (Remedy){0});
+    if (hardware->why_gpu_is_unknown && checkup_uses_cuda(checkup))
+        note_add(checkup, "unknown_gpu", "", NULL,
+                 format(arena, "GPU code was not judged, since the GPU is unknown (%s)",
+                        hardware->why_gpu_is_unknown),
+                 remedy_in_words(arena, "name it, as with --gpu sm_90"));
+}

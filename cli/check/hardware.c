@@ -1,0 +1,157 @@
+#include "cli/check/hardware.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "cli/binaries/gpu_code.h"
+#include "cli/common/output.h"
+#include "host/files.h"
+#include "host/machine.h"
+#include "policy/catalog/libraries.h"
+#include "policy/copies/context.h"
+#include "policy/copies/driver_facts.h"
+#include "policy/copies/provenance.h"
+#include "policy/copies/query.h"
+#include "policy/copies/resolve.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+
+enum {
+    OLDEST_BRANCH = 300,
+    /* Beyond the cards that are known, but near enough to be a real one. */
+    FUTURE_CAPABILITY = 122,
+    ABSURD_CAPABILITY = 200,
+};
+
+static Version driver_option(const char *text)
+{
+    Version version = version_read(&text);
+    return *text || version.parts[0] < OLDEST_BRANCH || version.parts[0] > 9999 ? NO_VERSION
+                                                                                : version;
+}
+
+bool hardware_options_are_sound(const Arguments *arguments)
+{
+    FOR_EACH (const char, text, &arguments->gpus) {
+        int capability = capability_parse(text);
+        if (!capability) {
+            complain("--gpu takes a compute capability, such as sm_90 or 9.0, and not '%s'", text);
+            fputs("  hint: nvidia-smi --query-gpu=compute_cap --format=csv\n", stderr);
+            return false;
+        }
+        if (!capability_is_known(capability) &&
+            (capability < FUTURE_CAPABILITY || capability >= ABSURD_CAPABILITY)) {
+            complain("unknown GPU '%s': no card has that compute capability", text);
+            return false;
+        }
+    }
+    if (arguments->driver && !driver_option(arguments->driver).count) {
+        complain("--driver takes a driver's version, such as 570 or 570.133.20, and not '%s'",
+                 arguments->driver);
+        fputs("  hint: nvidia-smi --query-gpu=driver_version --format=csv\n", stderr);
+        return false;
+    }
+    return true;
+}
+
+/* The machine's own sound copy, or NULL. One that an environment carries is never run. */
+static const Copy *machines_copy(Target *target, const char *soname)
+{
+    Query query = query_new(&target->context, soname, &target->program, NULL, ASKED_BY_DLOPEN);
+    const Candidate *chosen = resolve(&target->context, &query).chosen;
+    return chosen && chosen->copy.origin == ORIGIN_SYSTEM && chosen->loss != LOSS_DEFECT &&
+                   copy_driver_flaw(&target->context, &chosen->copy) != LOSS_STUB
+               ? &chosen->copy
+               : NULL;
+}
+
+void hardware_start(Hardware *hardware, Target *target)
+{
+    Arena *arena = target->arena;
+    const Arguments *arguments = target->arguments;
+    Context *context = &target->context;
+    *hardware = (Hardware){.kernel = machine_kernel_driver(arena),
+                           .gpus_given = arguments->gpus.count,
+                           .driver_given = arguments->driver};
+    FOR_EACH (const char, text, &arguments->gpus) {
+        Gpu *gpu = ARENA_NEW(arena, Gpu);
+        if (gpu)
+            gpu->capability = capability_parse(text);
+        list_add(arena, &hardware->gpus, gpu);
+    }
+    const Copy *driver = machines_copy(target, "libcuda.so.1");
+    bool is_wsl = file_exists("/dev/dxg");
+    hardware->has_gpu = hardware->gpus_given || context->jetson || (is_wsl && driver) ||
+                        (hardware->kernel.count && (driver || file_exists("/dev/nvidiactl")));
+    if (arguments->driver)
+        hardware->driver = driver_option(arguments->driver);
+    else if (driver && !context->jetson)
+        hardware->driver = copy_version(context, driver, false);
+    if (!hardware->driver.count && hardware->has_gpu &&
+        hardware->kernel.parts[0] >= OLDEST_BRANCH && !context->jetson)
+        hardware->driver = hardware->kernel;
+
+    const Copy *nvml = hardware->gpus_given ? NULL : machines_copy(target, "libnvidia-ml.so.1");
+    if (nvml && (hardware->kernel.count || is_wsl))
+        hardware->query = nvml_ask(nvml->path);
+    else if (hardware->has_gpu && !hardware->gpus_given)
+        hardware->why_gpu_is_unknown = "libnvidia-ml.so.1 is not there to ask";
+}
+
+void hardware_finish(Hardware *hardware, Target *target)
+{
+    if (!hardware->query.child)
+        return;
+    NvmlAnswer answer = nvml_answer(target->arena, &hardware->query);
+    hardware->gpus = answer.gpus;
+    if (answer.timed_out)
+        hardware->why_gpu_is_unknown =
+            format(target->arena, "the driver may be hung: NVML gave %s", answer.error);
+    else if (!answer.gpus.count)
+        hardware->why_gpu_is_unknown = answer.error
+                                           ? format(target->arena, "NVML failed: %s", answer.error)
+                                           : "NVML lists none";
+    /* Under WSL no file tells the version. */
+    if (!hardware->driver.count && answer.driver_version && !target->context.jetson)
+        hardware->driver = driver_option(answer.driver_version);
+}
+
+const char *driver_version_text(Arena *arena, Version version)
+{
+    Text text = {.arena = arena};
+    for (int i = 0; i < version.count; i++)
+        text_format(&text, i ? ".%02d" : "%d", version.parts[i]);
+    return text.data;
+}
+
+const char *gpu_text(Arena *arena, const Gpu *gpu)
+{
+    return gpu->name ? format(arena, "%s (sm_%d)", gpu->name, gpu->capability)
+                     : format(arena, "sm_%d", gpu->capability);
+}
+
+const char *hardware_text(Arena *arena, const Hardware *hardware)
+{
+    Text text = {.arena = arena};
+    FOR_EACH (const Gpu, gpu, &hardware->gpus)
+        text_format(&text, "%s, ", gpu_text(arena, gpu));
+    if (!hardware->gpus.count)
+        text_add(&text, hardware->has_gpu ? "unknown GPU, " : "no GPU, ");
+    if (hardware->driver.count)
+        text_format(&text, "driver %s", driver_version_text(arena, hardware->driver));
+    else
+        text_add(&text, hardware->has_gpu ? "unknown driver" : "no driver");
+    return text_string(&text);
+}
+
+int first_branch_for(int major)
+{
+    static const int branches[KNOWN_MAJORS] = {450, 525, 580};
+    int index = major - FIRST_MAJOR < KNOWN_MAJORS ? major - FIRST_MAJOR : KNOWN_MAJORS - 1;
+    return index < 0 ? 0 : branches[index];
+}
+
+bool driver_runs(const Hardware *hardware, int major)
+{
+    return !hardware->driver.count || hardware->driver.parts[0] >= first_branch_for(major);
+}

@@ -1,0 +1,277 @@
+#include "cli/check/linkage.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/rehearsal/components.h"
+#include "cli/rehearsal/scan.h"
+#include "host/inventory.h"
+#include "host/machine.h"
+#include "host/object.h"
+#include "host/search.h"
+#include "host/symbols.h"
+#include "policy/advice/build_remedies.h"
+#include "policy/advice/builds.h"
+#include "policy/advice/pins.h"
+#include "policy/advice/remedy.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/catalog/names.h"
+#include "policy/copies/context.h"
+
+typedef struct {
+    Checkup *checkup;
+    const Component *framework;
+    const char *project;
+    Map by_soname;  /* every scanned binary, and the system's as they are found */
+    List libraries; /* of Binary: the framework's own, those that extensions link first */
+    Arena scratch;  /* for one extension */
+    Map sought;     /* the names that have been looked for on the system */
+    Map defined;    /* the symbols that the framework has been seen to have */
+} Linker;
+
+/* Takes out of the list the symbols that a file defines. */
+static void drop_defined(Linker *linker, List *symbols, const Binary *binary, bool remember)
+{
+    Object object;
+    if (!symbols->count || object_open(&object, binary->path))
+        return;
+    Symbols table;
+    symbols_read(&table, &object);
+    size_t kept = 0;
+    FOR_EACH (const char, name, symbols) {
+        if (!symbols_find(&table, name))
+            symbols->items[kept++] = (void *)name;
+        else if (remember)
+            map_add_new(linker->checkup->arena, &linker->defined, name);
+    }
+    symbols->count = kept;
+    object_close(&object);
+}
+
+static bool is_frameworks_symbol(const char *name)
+{
+    static const char marks[][16] = {"N3c10",   "NK3c10",   "N2at",   "NK2at",
+                                     "N5torch", "NK5torch", "torch_", "N10tensorflow"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(name, marks[i]))
+            return true;
+    return false;
+}
+
+/* Python itself has its own, and CUDA's are judged with the library that has them. */
+static bool is_judged_elsewhere(const char *name)
+{
+    static const char prefixes[][8] = {"Py", "cu", "nv", "nccl", "npp", "MPI_"};
+    while (*name == '_')
+        name++;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (after_prefix(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A library that the environment does not have, as the loader would find it. NULL if it would not.
+ */
+static const Binary *system_library(Linker *linker, const char *name)
+{
+    Checkup *checkup = linker->checkup;
+    Machine *machine = &checkup->context->machine;
+    if (!map_add_new(checkup->arena, &linker->sought, name))
+        return NULL;
+    List steps = search_order(machine, &linker->scratch, &checkup->target->program);
+    FOR_EACH (const SearchStep, step, &steps) {
+        const char *path = search_path(machine, checkup->arena, step, name);
+        Object object;
+        Binary *binary =
+            path && !object_open(&object, path) ? ARENA_NEW(checkup->arena, Binary) : NULL;
+        if (!binary)
+            continue;
+        *binary = (Binary){path, name};
+        size_t cursor = 0;
+        for (const char *entry; (entry = object_next_needed(&object, &cursor));)
+            list_add(checkup->arena, &binary->needed, string_copy(checkup->arena, entry));
+        object_close(&object);
+        map_put(checkup->arena, &linker->by_soname, name, binary);
+        return binary;
+    }
+    return NULL;
+}
+
+static List unversioned_imports(Linker *linker, const Binary *binary)
+{
+    List imports = {0};
+    Object object;
+    if (object_open(&object, binary->path))
+        return imports;
+    Symbols symbols;
+    symbols_read(&symbols, &object);
+    for (size_t i = 0, end = symbols_import_end(&symbols); i < end; i++) {
+        const char *name =
+            symbols_version_index(&symbols, i) < 2 ? symbols_import(&symbols, i) : NULL;
+        if (name && *name && !is_judged_elsewhere(name) && !map_get(&linker->defined, name))
+            list_add(&linker->scratch, &imports, string_copy(&linker->scratch, name));
+    }
+    object_close(&object);
+    return imports;
+}
+
+/* A symbol or a library that the extension needs and nothing has, or NULL. */
+static const char *first_lacking(Linker *linker, const Binary *binary)
+{
+    List linked = {0};
+    list_add(&linker->scratch, &linked, binary);
+    bool is_all_seen = true;
+    for (size_t i = 0; i < linked.count; i++) {
+        FOR_EACH (const char, name, &((const Binary *)linked.items[i])->needed) {
+            const Binary *library = map_get(&linker->by_soname, name);
+            if (!library && !i && framework_of_library(name))
+                return name;
+            if (catalog_parse(name).library)
+                continue;
+            library = library ? library : system_library(linker, name);
+            is_all_seen &= library != NULL;
+            if (!list_has(&linked, library))
+                list_add(&linker->scratch, &linked, library);
+        }
+    }
+    List imports = unversioned_imports(linker, binary);
+    FOR_EACH (const Binary, library, &linker->libraries)
+        drop_defined(linker, &imports, library, true);
+    FOR_EACH (const Binary, library, &linked)
+        drop_defined(linker, &imports, library, false);
+    FOR_EACH (const Binary, sibling, &binary->component->binaries)
+        drop_defined(linker, &imports, sibling, false);
+    FOR_EACH (const char, name, &imports)
+        if (is_all_seen || is_frameworks_symbol(name))
+            return name;
+    return NULL;
+}
+
+static bool links_it(const Linker *linker, const Binary *binary)
+{
+    FOR_EACH (const char, name, &binary->needed) {
+        const KnownPackage *known = framework_of_library(name);
+        if (known && equal(known->project, linker->project))
+            return !binary->is_unused;
+    }
+    return false;
+}
+
+/* As in addon_torch28.so and addon_torch29.so, of which the package picks one or none. */
+static bool differ_only_in_digits(const char *a, const char *b)
+{
+    bool differ = false;
+    for (; *a && *b; a++, b++) {
+        if (is_digit(*a) && is_digit(*b)) {
+            differ |= read_number(&a) != read_number(&b);
+            a--;
+            b--;
+        } else if (*a != *b) {
+            return false;
+        }
+    }
+    return differ && *a == *b;
+}
+
+static bool is_one_of_several(const Binary *binary)
+{
+    FOR_EACH (const Binary, sibling, &binary->component->binaries)
+        if (differ_only_in_digits(binary->path, sibling->path))
+            return true;
+    return false;
+}
+
+static void report(Linker *linker, const Binary *binary, const char *lacking)
+{
+    Checkup *checkup = linker->checkup;
+    Context *context = checkup->context;
+    Arena *arena = checkup->arena;
+    const Installed *installed = binary->component->installed;
+    const Installed *framework = linker->framework->installed;
+    const char *name = component_text(context, binary->component);
+    const Dependency *pin =
+        installed ? installed_requires(installed, framework->package.name) : NULL;
+    bool is_cpu_build = linker->framework->major == BUILT_WITHOUT_CUDA && strstr(lacking, "cuda");
+    const char *headline =
+        format(arena, "%s is built for %s %s than the installed %s: %s needs %s%s", name,
+               is_cpu_build ? "CUDA, and so for another" : "another", linker->project,
+               installed_text(arena, framework), path_base(binary->path), lacking,
+               pin && !dependency_allows(arena, pin, framework)
+                   ? format(arena, "; %s", pin_text(arena, pin))
+                   : "");
+    Remedy remedy =
+        is_cpu_build ? remedy_in_words(arena, format(arena, "replace %s with a build for CUDA",
+                                                     framework->package.name))
+        : installed  ? remedy_for_extension(context, checkup->inventory, installed, framework)
+                     : remedy_in_words(arena, "build it again in this environment");
+    Finding *finding =
+        finding_add(checkup, "wrong_framework", installed ? installed->package.name : name,
+                    installed, headline, remedy);
+    if (finding && installed)
+        finding->cause = cause_of_package(checkup, installed->package.name);
+}
+
+/* The first file that fails speaks for its package. */
+static void check_component(Linker *linker, const Component *component)
+{
+    const char *lacking = NULL;
+    FOR_EACH (const Binary, binary, &component->binaries) {
+        if (lacking || !links_it(linker, binary))
+            continue;
+        lacking = first_lacking(linker, binary);
+        lacking = lacking && !is_one_of_several(binary) ? lacking : NULL;
+        if (lacking)
+            report(linker, binary, lacking);
+        arena_reset(&linker->scratch);
+    }
+}
+
+static void check_against(Checkup *checkup, const Scan *scan, const Component *framework)
+{
+    Linker linker = {checkup, framework, component_known(framework)->project};
+    List others = {0};
+    FOR_EACH (const Binary, binary, &scan->binaries) {
+        map_put(checkup->arena, &linker.by_soname, binary->soname, binary);
+        const Installed *owner =
+            binary->component ? binary->component->installed : owner_of_file(checkup, binary->path);
+        if (owner && equal(known_package(owner->package.name)->project, linker.project))
+            list_add(checkup->arena,
+                     framework_of_library(binary->soname) ? &linker.libraries : &others, binary);
+    }
+    /* With none of its libraries in sight there is nothing to compare with. */
+    bool is_in_sight = linker.libraries.count;
+    list_add_all(checkup->arena, &linker.libraries, &others);
+    FOR_EACH (const Component, component, &checkup->components.all)
+        if (is_in_sight && component->links_framework && !component->is_odd)
+            check_component(&linker, component);
+    arena_release(&linker.scratch);
+}
+
+void check_linkage(Checkup *checkup)
+{
+    bool has_extension = false;
+    FOR_EACH (const Component, component, &checkup->components.all)
+        has_extension |= component->links_framework;
+    if (!has_extension)
+        return;
+    Scan scan = checkup->scan;
+    if (checkup->target->file || checkup->target->directory) {
+        scan = scan_environment(checkup->target);
+        list_add_all(checkup->arena, &scan.binaries, &checkup->scan.binaries);
+    }
+    List projects = {0};
+    FOR_EACH (const Component, component, &checkup->components.all) {
+        const KnownPackage *known = component_known(component);
+        bool is_leader =
+            component == checkup->components.framework ||
+            !equal(known->project, component_known(checkup->components.framework)->project);
+        if (known->links[0][0] && is_leader && !list_has_string(&projects, known->project)) {
+            list_add(checkup->arena, &projects, known->project);
+            check_against(checkup, &scan, component);
+        }
+    }
+}

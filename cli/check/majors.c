@@ -1,0 +1,226 @@
+#include "cli/check/majors.h"
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/requirements.h"
+#include "base/text.h"
+#include "cli/check/hardware.h"
+#include "cli/rehearsal/components.h"
+#include "cli/rehearsal/scan.h"
+#include "host/inventory.h"
+#include "host/via.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/build_remedies.h"
+#include "policy/advice/builds.h"
+#include "policy/advice/labels.h"
+#include "policy/advice/remedy.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/catalog/names.h"
+#include "policy/copies/context.h"
+#include "policy/copies/environment_majors.h"
+#include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
+#include "policy/decide/copy.h"
+
+static bool extends_framework(const Component *component, const Component *framework)
+{
+    return component->links_framework ||
+           (component->installed && requires_framework(component->installed, framework->installed));
+}
+
+/* The name by which it asks for a shared library that tells its major, or NULL. */
+static const char *shared_name(const Component *component, bool runtime_only)
+{
+    FOR_EACH (const Binary, binary, &component->binaries) {
+        FOR_EACH (const char, name, &binary->needed) {
+            LibraryName parsed = catalog_parse(name);
+            if (!binary->is_unused && parsed.kind == NAME_SONAME &&
+                soname_major(parsed.library, parsed.abi) == component->major &&
+                (!runtime_only || equal(parsed.library->stem, "cudart")))
+                return name;
+        }
+    }
+    return NULL;
+}
+
+static bool differs(const Component *component, const Component *framework)
+{
+    return component != framework && component->uses_cuda && component->major > 0 &&
+           component->major != framework->major;
+}
+
+/* A package with a static or a private runtime keeps to itself, and so does one that only opens
+ * cuBLAS: each major's has its own soname. One that shares the runtime or the framework does not,
+ * and nor does one that brings a whole stack. */
+static bool clashes(const Component *component, const Component *framework)
+{
+    const KnownPackage *known = component_known(component);
+    const char *name = component_package(component);
+    bool is_named_for_it =
+        name && (pattern_matches("*-cu1*", name) || pattern_matches("*-cuda1*", name));
+    if (component->links_framework || known->traits & PACKAGE_FRAMEWORK)
+        return true;
+    if (extends_framework(component, framework))
+        return component->witness && component->witness->linked_major &&
+               shared_name(component, false);
+    return !component->lacks_build &&
+           (shared_name(component, true) || (is_named_for_it && shared_name(component, false)));
+}
+
+static const Component *usual_build(const Checkup *checkup)
+{
+    const Component *framework = checkup->components.framework;
+    return framework && framework->major > 0 ? framework : NULL;
+}
+
+void mark_odd_builds(Checkup *checkup)
+{
+    const Component *framework = usual_build(checkup);
+    FOR_EACH (Component, component, &checkup->components.all)
+        component->is_odd =
+            framework && differs(component, framework) && clashes(component, framework);
+}
+
+static bool is_required_by_odd(Checkup *checkup, const Component *component)
+{
+    const char *name = component_package(component);
+    List dependents = name ? inventory_dependents(checkup->inventory, name) : (List){0};
+    FOR_EACH (const Dependency, dependency, &dependents) {
+        const Component *user = component_of(&checkup->components, dependency->from);
+        if (!dependency->extra && user && user->uses_cuda && user->major == component->major)
+            return true;
+    }
+    return false;
+}
+
+/* The package that brought it in, which is the one that the user knows. */
+static const Component *topmost(Checkup *checkup, const Component *component)
+{
+    enum {
+        DEEPEST = 8
+    };
+    for (int depth = 0; depth < DEEPEST && is_required_by_odd(checkup, component); depth++) {
+        List dependents = inventory_dependents(checkup->inventory, component_package(component));
+        int major = component->major;
+        FOR_EACH (const Dependency, dependency, &dependents) {
+            const Component *user = component_of(&checkup->components, dependency->from);
+            if (!dependency->extra && user && user->uses_cuda && user->major == major)
+                component = user;
+        }
+    }
+    return component;
+}
+
+static void add_copy_for(Checkup *checkup, Finding *finding, const char *label,
+                         const Component *component)
+{
+    const char *name = shared_name(component, true);
+    name = name ? name : shared_name(component, false);
+    const Candidate *chosen = name ? ask_as_program(checkup, name).chosen : NULL;
+    if (chosen)
+        advice_add(checkup->context, &finding->advice, label, &chosen->copy,
+                   format(checkup->arena, "for %s", component_text(checkup->context, component)));
+}
+
+static const char *files_text(Arena *arena, const Component *odd, const Component *framework)
+{
+    if (!odd->witness || !odd->installed)
+        return "";
+    return framework->witness ? format(arena, " (%s and %s)", path_base(odd->witness->path),
+                                       path_base(framework->witness->path))
+                              : format(arena, " (%s)", path_base(odd->witness->path));
+}
+
+static void report_odd(Checkup *checkup, const Component *component, const Component *framework)
+{
+    Context *context = checkup->context;
+    Arena *arena = checkup->arena;
+    bool extends = extends_framework(component, framework) &&
+                   !(component_known(component)->traits & PACKAGE_FRAMEWORK);
+    const Component *odd = extends ? component : topmost(checkup, component);
+    const char *subject = odd->installed ? component_package(odd) : format(arena, "%d", odd->major);
+    const char *name = shared_name(component, true);
+    name = name ? name : shared_name(component, false);
+    bool is_missing = name && !ask_as_program(checkup, name).chosen && shared_name(component, true);
+    if (finding_get(checkup, is_missing ? "two_majors" : "missing", subject))
+        return;
+    Finding *finding = finding_new(checkup, is_missing ? "missing" : "two_majors", subject,
+                                   name ? catalog_parse(name).library : catalog_find("cudart"));
+    if (!finding)
+        return;
+    finding->package = component_package(odd);
+    finding->cause = extends ? cause_of_package(checkup, subject) : CAUSE_MAJORS;
+    finding->advice.headline =
+        format(arena, "%s%s%s",
+               two_builds_text(arena, component_text(context, odd), odd->major,
+                               component_text(context, framework), framework->major),
+               files_text(arena, odd, framework),
+               is_missing ? format(arena, "; it needs %s, which is not installed", name) : "");
+    add_copy_for(checkup, finding, "first", framework);
+    add_copy_for(checkup, finding, "second", component);
+
+    /* The framework sets the major, unless the driver cannot run it. */
+    bool gives_way = !driver_runs(&checkup->hardware, framework->major) &&
+                     driver_runs(&checkup->hardware, odd->major);
+    const Component *changed = gives_way ? framework : odd;
+    int major = gives_way ? odd->major : framework->major;
+    finding->cause = gives_way ? CAUSE_DRIVER : finding->cause;
+    finding->advice.remedy =
+        changed->installed
+            ? remedy_build_for_major(context, checkup->inventory, changed->installed, major)
+            : remedy_in_words(arena, format(arena, "build it again with CUDA %d", major));
+}
+
+static bool bundles_runtime(const Component *component)
+{
+    FOR_EACH (const Binary, binary, &component->binaries)
+        FOR_EACH (const char, name, &binary->needed)
+            if (!binary->is_unused && after_prefix(name, "libcudart"))
+                return true;
+    return false;
+}
+
+static void note_other_runtimes(Checkup *checkup, int major)
+{
+    Context *context = checkup->context;
+    Arena *arena = checkup->arena;
+    List copies = copies_in_reach(context, catalog_find("cudart"), &checkup->target->program);
+    FOR_EACH (const Candidate, candidate, &copies) {
+        const Copy *copy = &candidate->copy;
+        bool is_on_path = copy->via == VIA_LIBRARY_PATH;
+        if (copy->origin != ORIGIN_SYSTEM || !copy->abi.count || copy->abi.parts[0] == major ||
+            (!is_on_path && copy->via != VIA_CACHE && copy->via != VIA_DEFAULT))
+            continue;
+        const char *directory = path_parent(arena, copy->path);
+        note_add(
+            checkup, "other_runtime", "", NULL,
+            format(arena,
+                   "%s in %s is on the search path beside this CUDA %d environment, and a package "
+                   "that tries each major may take it",
+                   copy_soname(arena, copy), path_for_reader(context, directory), major),
+            is_on_path ? remedy_without(checkup, "LD_LIBRARY_PATH", directory) : (Remedy){0});
+    }
+}
+
+void check_majors(Checkup *checkup)
+{
+    Arena *arena = checkup->arena;
+    const Component *framework = usual_build(checkup);
+    FOR_EACH (const Component, component, &checkup->components.all) {
+        if (component->is_odd)
+            report_odd(checkup, component, framework);
+        else if (framework && differs(component, framework) && bundles_runtime(component))
+            note_add(checkup, "two_majors", component_text(checkup->context, component),
+                     component->installed,
+                     format(arena, "%s; it brings a second runtime when it is imported",
+                            two_builds_text(arena, component_text(checkup->context, component),
+                                            component->major,
+                                            component_text(checkup->context, framework),
+                                            framework->major)),
+                     (Remedy){0});
+    }
+    Majors majors = context_majors(checkup->context);
+    if (majors.count == 1 && !checkup->target->file && !checkup->context->environment.is_conda)
+        note_other_runtimes(checkup, majors.first);
+}

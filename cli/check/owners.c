@@ -1,0 +1,153 @@
+#include "cli/check/owners.h"
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/rehearsal/components.h"
+#include "cli/rehearsal/scan.h"
+#include "host/files.h"
+#include "host/inventory.h"
+#include "host/packages.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/build_remedies.h"
+#include "policy/advice/builds.h"
+#include "policy/advice/package_remedies.h"
+#include "policy/advice/remedy.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/copies/context.h"
+#include "policy/copies/environment_majors.h"
+#include "policy/copies/provenance.h"
+
+static const Package *package_to_keep(Checkup *checkup, const List *owners)
+{
+    const Component *framework = checkup->components.framework;
+    Majors majors = context_majors(checkup->context);
+    int major = framework && framework->major > 0 ? framework->major
+                : majors.count == 1               ? majors.first
+                                                  : 0;
+    FOR_EACH (const Package, owner, owners)
+        if (major && cuda_major_in_name(owner->name, '-') == major)
+            return owner;
+    return owners->items[0];
+}
+
+/* How to be rid of a wheel with no requirement broken: each package that requires it makes way for
+ * its build for the other major. False if one has no such build. */
+static bool release_wheel(Checkup *checkup, const Package *wheel, int major, Remedy *remedy)
+{
+    List dependents = inventory_dependents(checkup->inventory, wheel->name);
+    FOR_EACH (const Dependency, dependency, &dependents) {
+        if (dependency->extra)
+            continue;
+        Remedy swap =
+            remedy_swap_for_twin(checkup->context, checkup->inventory, dependency->from, major);
+        if (!swap.steps.count)
+            return false;
+        *remedy = remedy_then(checkup->arena, *remedy, swap);
+    }
+    return true;
+}
+
+/* False if another owner has to stay. */
+static bool remedy_for_one_owner(Checkup *checkup, const List *owners, const Package *keep,
+                                 Remedy *remedy)
+{
+    Arena *arena = checkup->arena;
+    Remedy swaps = {0};
+    Remedy removal = {0};
+    *remedy = remedy_reinstall(checkup->context, keep);
+    FOR_EACH (const Package, owner, owners)
+        if (owner != keep &&
+            !release_wheel(checkup, owner, cuda_major_in_name(keep->name, '-'), &swaps))
+            return false;
+    /* Removing either takes the file away, so the one to keep is installed afresh. */
+    const Installed *kept = inventory_find(checkup->inventory, keep->name);
+    bool is_required = kept && first_requirement_of(checkup->inventory, kept);
+    FOR_EACH (const Package, owner, owners)
+        if (owner != keep || !is_required)
+            removal =
+                remedy_then(arena, removal, remedy_of(arena, (Step){STEP_REMOVE, owner->name}));
+    if (!is_required)
+        *remedy =
+            remedy_of(arena, (Step){STEP_INSTALL, keep->name,
+                                    format(arena, "==%s", keep->version_text), .alone = true});
+    *remedy = remedy_then(arena, removal, remedy_then(arena, swaps, *remedy));
+    return true;
+}
+
+void check_owners(Checkup *checkup, const Copy *copy)
+{
+    Context *context = checkup->context;
+    Arena *arena = checkup->arena;
+    List owners = copy_packages(context, copy);
+    if (owners.count < 2)
+        return;
+    const Package *first = owners.items[0];
+    const Package *second = owners.items[1];
+    Finding *finding = finding_new(checkup, "two_owners", copy->library->wheel, copy->library);
+    if (!finding)
+        return;
+    finding->advice.headline =
+        format(arena, "%s %s and %s %s both install %s", first->name, first->version_text,
+               second->name, second->version_text, path_base(copy->path));
+    bool known = !first->overwritten && second->overwritten;
+    advice_add(context, &finding->advice, "file", copy,
+               known ? format(arena, "the bytes are %s's", first->name)
+                     : "its size does not tell whose it is");
+
+    const Package *keep = package_to_keep(checkup, &owners);
+    finding->package = keep->name;
+    finding->cause = cause_of_package(checkup, keep->name);
+    /* With the right bytes in place and both wheels required, nothing is left to do. */
+    if (!remedy_for_one_owner(checkup, &owners, keep, &finding->advice.remedy) && known &&
+        keep == first) {
+        finding->is_note = true;
+        finding->advice.remedy = (Remedy){0};
+        finding->advice.headline =
+            format(arena, "%s; the file is %s's until the other is installed again",
+                   finding->advice.headline, keep->name);
+    }
+    FOR_EACH (const Component, component, &checkup->components.all)
+        if (component->is_odd && component_known(component)->traits & PACKAGE_FRAMEWORK) {
+            finding->cause = CAUSE_MAJORS;
+            finding->is_note = false;
+        }
+}
+
+void check_rival_builds(Checkup *checkup)
+{
+    Arena *arena = checkup->arena;
+    const Component *framework = checkup->components.framework;
+    FOR_EACH (const Binary, binary, &checkup->scan.binaries) {
+        const char *project = component_known(binary->component)->project;
+        List owners =
+            *project ? inventory_owners(checkup->inventory, arena, binary->path) : (List){0};
+        const Installed *keep = owners.count == 2 ? owners.items[0] : NULL;
+        const Installed *other = keep ? owners.items[1] : NULL;
+        if (!keep || keep->build || !equal(known_package(other->package.name)->project, project))
+            continue;
+        int major = stated_major(checkup->context, other);
+        if (stated_major(checkup->context, keep) == BUILT_WITHOUT_CUDA ||
+            (framework && major > 0 && major == framework->major)) {
+            other = keep;
+            keep = owners.items[1];
+        }
+        const Dependency *required = first_requirement_of(checkup->inventory, other);
+        Remedy removal =
+            required ? (Remedy){0} : remedy_of(arena, (Step){STEP_REMOVE, other->package.name});
+        const char *headline = format(arena, "%s and %s overwrite each other's files",
+                                      installed_text(arena, keep), installed_text(arena, other));
+        Remedy remedy =
+            remedy_then(arena, removal, remedy_reinstall(checkup->context, &keep->package));
+        RecordEntry entry;
+        FileStatus status;
+        bool is_in_place =
+            package_lists(arena, &keep->package, path_within(binary->path, keep->home), &entry) &&
+            file_status(binary->path, &status) == 0 && entry.size == status.size;
+        if (is_in_place && required)
+            note_add(checkup, "two_owners", project, keep, headline, (Remedy){0});
+        else
+            finding_add(checkup, "two_owners", project, keep, headline, remedy);
+    }
+}

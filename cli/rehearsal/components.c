@@ -1,0 +1,266 @@
+#include "cli/rehearsal/components.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/faults.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/binaries/embedded.h"
+#include "cli/binaries/sections.h"
+#include "cli/common/output.h"
+#include "host/environment.h"
+#include "policy/advice/builds.h"
+#include "policy/advice/labels.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/copies/environment_majors.h"
+#include "policy/copies/provenance.h"
+#include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
+
+enum {
+    /* A file that shows no other sign of CUDA is searched for a static cudart up to this size. */
+    MOST_IDLE_CONSTANTS = 4 << 20,
+};
+
+static bool links_runtime(const Binary *binary)
+{
+    FOR_EACH (const char, name, &binary->needed)
+        if (after_prefix(name, "libcudart"))
+            return true;
+    return false;
+}
+
+static List opened_sonames(Arena *arena, const Binary *binary, const List *names)
+{
+    List opened = {0};
+    FOR_EACH (const char, name, names) {
+        LibraryName parsed = catalog_parse(name);
+        if (parsed.library && parsed.kind == NAME_SONAME &&
+            !(parsed.library->traits & TRAIT_DRIVER) && !list_has_string(&binary->needed, name))
+            list_add(arena, &opened, string_copy(arena, name));
+    }
+    return opened;
+}
+
+static void read_contents(Arena *arena, Arena *scratch, Binary *binary)
+{
+    int fd = sys_open(binary->path, O_RDONLY);
+    if (fd < 0)
+        return;
+    Sections sections;
+    sections_read(fd, &sections);
+    Contents contents = {gpu_code_read(arena, &sections.gpu_code), sections.gpu_code.size};
+    bool is_cudas =
+        binary->uses_cuda || sections.gpu_code.size || component_known(binary->component)->name[0];
+    if (!links_runtime(binary) && (is_cudas || sections.constants.size < MOST_IDLE_CONSTANTS) &&
+        embedded_has_runtime(&sections))
+        contents.static_major = embedded_runtime_version(&sections).parts[0];
+    if (is_cudas || contents.static_major) {
+        List names = embedded_library_names(scratch, &sections);
+        contents.opened = opened_sonames(arena, binary, &names);
+    }
+    close(fd);
+    Contents *kept = contents.gpu_code_size || contents.static_major || contents.opened.count
+                         ? ARENA_NEW(arena, Contents)
+                         : NULL;
+    if (kept)
+        *kept = contents;
+    binary->contents = kept;
+}
+
+int binary_major(const Binary *binary)
+{
+    const Contents *contents = binary->contents;
+    return binary->linked_major || !contents ? binary->linked_major : contents->static_major;
+}
+
+Component *component_of(const Components *components, const Installed *installed)
+{
+    return installed ? map_get(&components->by_metadata, installed->package.metadata) : NULL;
+}
+
+const char *component_package(const Component *component)
+{
+    return component && component->installed ? component->installed->package.name : NULL;
+}
+
+const KnownPackage *component_known(const Component *component)
+{
+    const char *name = component_package(component);
+    return known_package(name ? name : "");
+}
+
+const char *component_text(Context *context, const Component *component)
+{
+    return component->installed
+               ? installed_text(context->scratch, component->installed)
+               : path_for_reader(context, ((const Binary *)component->binaries.items[0])->path);
+}
+
+static Component *find_or_add(Arena *arena, Components *components, const Installed *installed)
+{
+    Component *component = component_of(components, installed);
+    if (component || !(component = ARENA_NEW(arena, Component)))
+        return component;
+    component->installed = installed;
+    list_add(arena, &components->all, component);
+    if (installed)
+        map_put(arena, &components->by_metadata, installed->package.metadata, component);
+    return component;
+}
+
+static bool opens_libraries(const Installed *installed)
+{
+    FOR_EACH (const Dependency, dependency, &installed->dependencies)
+        if (!dependency->extra &&
+            package_has_trait(dependency->requirement.name, PACKAGE_OPENS_FOR_OTHERS))
+            return true;
+    return package_has_trait(installed->package.name, PACKAGE_OPENS_LIBRARIES);
+}
+
+/* Of its binaries, one that links the runtime tells most surely. */
+static void find_major(Context *context, Component *component)
+{
+    component->witness = NULL;
+    FOR_EACH (const Binary, binary, &component->binaries) {
+        if (binary->is_unused || !binary_major(binary))
+            continue;
+        const Binary *best = component->witness;
+        if (!best || (links_runtime(binary) && !links_runtime(best)) ||
+            (binary->linked_major && !best->linked_major))
+            component->witness = binary;
+    }
+    const Installed *installed = component->installed;
+    int stated = installed ? stated_major(context, installed) : 0;
+    bool is_framework = component_known(component)->traits & PACKAGE_FRAMEWORK;
+    if (component->witness && !(is_framework && stated > 0))
+        component->major = binary_major(component->witness);
+    else if (installed && !component->has_builds)
+        component->major = stated ? stated : installed_major(context, installed);
+    else
+        component->major = 0;
+}
+
+static void summarise(Context *context, Component *component)
+{
+    FOR_EACH (const Binary, binary, &component->binaries) {
+        component->uses_cuda |= binary->uses_cuda || binary->contents;
+        FOR_EACH (const char, name, &binary->needed)
+            component->links_framework |= framework_of_library(name) != NULL;
+    }
+    find_major(context, component);
+    bool is_framework = component_known(component)->traits & PACKAGE_FRAMEWORK;
+    component->uses_cuda |= is_framework && component->major > 0;
+    component->links_framework &= !is_framework;
+    component->opens_libraries = component->links_framework ||
+                                 (component->installed && opens_libraries(component->installed));
+}
+
+/* The N of cuN or cudaN in a file's name or its directory's: 12, or 12.8 for 128. */
+static Version release_in_name(Arena *arena, const char *path)
+{
+    const char *site = site_around(arena, path);
+    const char *inside = site ? path_within(path_tidy(arena, path), site) : NULL;
+    /* What the first directory is named for is the whole package. */
+    inside = inside ? strchr(inside, '/') : NULL;
+    int number = 0;
+    for (const char *at = inside; at && (at = strstr(at, "cu")); at++) {
+        const char *rest = after_prefix(at, "cuda") ? at + strlen("cuda") : at + strlen("cu");
+        int found = strchr("/_-.", at[-1]) ? read_number(&rest) : -1;
+        number = found >= 10 && found < 1000 ? found : number;
+    }
+    return number < 100 ? (Version){{number}, number != 0}
+                        : (Version){{number / 10, number % 10}, 2};
+}
+
+/* Some packages carry a build for each CUDA release, and load only the one that fits. A build
+ * for another major is excused only by one for this. */
+static void mark_unused_builds(Arena *scratch, Component *component, Version runtime)
+{
+    Version first = NO_VERSION;
+    bool are_several = false;
+    bool one_fits = false;
+    FOR_EACH (const Binary, binary, &component->binaries) {
+        Version release = release_in_name(scratch, binary->path);
+        first = first.count ? first : release;
+        are_several |= release.count && version_compare(release, first) != 0;
+        one_fits |= release.count ? release.parts[0] == runtime.parts[0]
+                                  : runtime.count && binary_major(binary) == runtime.parts[0];
+    }
+    component->lacks_build = first.count && runtime.count && !one_fits;
+    component->has_builds = first.count && (runtime.count ? one_fits : are_several);
+    FOR_EACH (Binary, binary, &component->binaries) {
+        Version release = release_in_name(scratch, binary->path);
+        binary->is_unused = component->has_builds && release.count &&
+                            (!runtime.count || version_compare(release, runtime) != 0);
+    }
+}
+
+/* The version of the environment's runtime, as far as it is known. */
+static Version environment_runtime(Target *target, const Component *framework)
+{
+    Context *context = &target->context;
+    Majors majors = context_majors(context);
+    int major = framework && framework->major > 0 ? framework->major
+                : majors.count == 1               ? majors.first
+                                                  : 0;
+    List copies = copies_in_reach(context, catalog_find("cudart"), &target->program);
+    FOR_EACH (const Candidate, candidate, &copies) {
+        Version version = copy_version(context, &candidate->copy, false);
+        if (major && version.parts[0] == major)
+            return version;
+    }
+    return (Version){{major}, major != 0};
+}
+
+static void add_binary(Target *target, Components *components, Binary *binary, Arena *scratch)
+{
+    const Installed *owner = inventory_owner(target_inventory(target), scratch, binary->path);
+    if (catalog_parse(binary->path).library || (owner && is_nvidias_package(owner->package.name)))
+        return;
+    binary->component = find_or_add(target->arena, components, owner);
+    if (!binary->component)
+        return;
+    list_add(target->arena, &binary->component->binaries, binary);
+    read_contents(target->arena, scratch, binary);
+}
+
+Components components_read(Target *target, Scan *scan)
+{
+    Context *context = &target->context;
+    const Inventory *inventory = target_inventory(target);
+    Components components = {0};
+    Arena scratch = {0};
+    size_t done = 0;
+    FOR_EACH (Binary, binary, &scan->binaries) {
+        add_binary(target, &components, binary, &scratch);
+        arena_reset(&scratch);
+        show_progress("Reading GPU code", ++done);
+    }
+    show_progress(NULL, 0);
+
+    const Installed *leader = leading_framework(context, inventory);
+    FOR_EACH (const Installed, installed, &inventory->packages)
+        if (installed == leader ||
+            (!target->file && known_package(installed->package.name)->name[0]))
+            find_or_add(target->arena, &components, installed);
+    FOR_EACH (Component, component, &components.all)
+        summarise(context, component);
+    components.framework = component_of(&components, leader);
+
+    Version runtime = environment_runtime(target, components.framework);
+    FOR_EACH (Component, component, &components.all) {
+        if (!target->file && component->uses_cuda)
+            mark_unused_builds(&scratch, component, runtime);
+        if (component->has_builds)
+            find_major(context, component);
+        arena_reset(&scratch);
+    }
+    arena_release(&scratch);
+    return components;
+}

@@ -1,0 +1,41 @@
+/* The driver's symbols have no versions: cuInit is libcuda's by its name, and nvmlInit NVML's. */
+#include "cli/rehearsal/need.h"
+
+#include "base/text.h"
+#include "host/object.h"
+#include "host/symbols.h"
+#include "policy/copies/imports.h"
+
+static List imports_from_driver(Arena *arena, const Object *requester, const char *needed)
+{
+    const char *prefix = after_prefix(needed, "libcuda.")        ? "cu"
+                         : after_prefix(needed, "libnvidia-ml.") ? "nvml"
+                                                                 : NULL;
+    List imports = {0};
+    Symbols symbols;
+    symbols_read(&symbols, requester);
+    for (size_t i = 0, end = prefix ? symbols_import_end(&symbols) : 0; i < end; i++) {
+        const char *name =
+            symbols_version_index(&symbols, i) < 2 ? symbols_import(&symbols, i) : NULL;
+        const char *rest = name ? after_prefix(name, prefix) : NULL;
+        Import *import = rest && *rest >= 'A' && *rest <= 'Z' && !after_prefix(name, "cuFile")
+                             ? ARENA_NEW(arena, Import)
+                             : NULL;
+        if (import)
+            import->name = name;
+        list_add(arena, &imports, import);
+    }
+    return imports;
+}
+
+List need_imports(Arena *arena, const Need *need)
+{
+    return (need->library->traits & TRAIT_DRIVER ? imports_from_driver : imports_from)(
+        arena, &need->query.requester->object, need->query.request.name);
+}
+
+void need_loads(const Need *need, const Candidate *candidate, Loaded *loaded)
+{
+    if (candidate)
+        loaded_add(loaded, query_loads(&need->query, candidate));
+}
