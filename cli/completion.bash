@@ -15,7 +15,7 @@ _cudaaudit() {
         return
     elif [[ $current == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]]; then
         words=$("$program" "$command" --help 2>/dev/null |
-            sed -n 's/^  \(-., \)\{0,1\}\(--[a-z]*\).*/\2/p')
+            sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p')
     elif [[ $command == explain && $previous == explain ]]; then
         words="cublas cublasLt cuda cudart cudnn cufft cupti curand cusolver cusparse nccl"
         words+=" nvJitLink nvrtc"

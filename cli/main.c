@@ -13,9 +13,9 @@
 #include "cli/common/output.h"
 
 static const Command *const commands[] = {
-    &run_command,     &check_command,  &list_command, &explain_command,
-    &ps_command,      &report_command, &init_command, &enable_command,
-    &disable_command, &status_command, &env_command,
+    &run_command,     &check_command,   &fix_command,    &list_command,
+    &explain_command, &ps_command,      &report_command, &init_command,
+    &enable_command,  &disable_command, &status_command, &env_command,
 };
 
 static void print_overview(FILE *stream)

@@ -1,6 +1,7 @@
 subdir('binaries')
 subdir('check')
 subdir('common')
+subdir('fix')
 subdir('rehearsal')
 
 cli_sources += files(
@@ -8,6 +9,7 @@ cli_sources += files(
     'enable_command.c',
     'env_command.c',
     'explain_command.c',
+    'fix_command.c',
     'init_command.c',
     'list_command.c',
     'main.c',

@@ -17,6 +17,8 @@ static const struct {
     const char *value;
     const char *help;
 } options[] = {
+    {OPTION_DRY_RUN, 0, "dry-run", NULL, "show the plan, and change nothing"},
+    {OPTION_YES, 0, "yes", NULL, "do not ask"},
     {OPTION_POLICY, 0, "policy", "FILE", "use this policy, and look for no other"},
     {OPTION_OBSERVE, 0, "observe", NULL, "report what would change, and change nothing"},
     {OPTION_TRACE, 0, "trace", "FILE", "append JSON Lines; %h and %p become host and pid"},
@@ -83,6 +85,8 @@ static void take_option(Option option, Arguments *arguments)
     arguments->strict |= option == OPTION_STRICT;
     arguments->observe |= option == OPTION_OBSERVE;
     arguments->json |= option == OPTION_JSON;
+    arguments->dry_run |= option == OPTION_DRY_RUN;
+    arguments->yes |= option == OPTION_YES;
     arguments->verbosity += option == OPTION_VERBOSE || option == OPTION_UNFOLD;
 }
 

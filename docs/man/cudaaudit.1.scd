@@ -32,6 +32,13 @@ defaults to the active environment, else that of the *python3* on PATH.
 	on what only the module fixes, unless it is on. *-v* shows the findings that
 	share another's cause.
 
+*fix* [*--dry-run*] [*--yes*] [*--policy* _file_] [*--json*] [_path_]
+	Shows a plan for what *check* finds, asks, has the environment's own
+	installer (pip, uv, conda or pixi) carry it out, and checks again. If that
+	fails or leaves things worse, it puts back what was there. With no terminal
+	and no *--yes* it changes nothing. Exits as *check* then would, or 1 if the
+	plan was declined or could not be carried out.
+
 *list* [*--policy* _file_] [*--json*] [_path_]
 	Lists every copy in reach, and marks the one chosen for each soname.
 

@@ -4,9 +4,29 @@
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "base/version.h"
+#include "host/packages.h"
 #include "policy/advice/pixi_commands.h"
 #include "policy/advice/prefix_commands.h"
 #include "policy/advice/uv_commands.h"
+
+/* A project may pin the version that is too old, and then only a new bound moves it. */
+static List with_bounds(const Installer *installer, const List *steps)
+{
+    Arena *scratch = installer->context->scratch;
+    List bounded = {0};
+    FOR_EACH (const Step, step, steps) {
+        Step copy = *step;
+        const Package *wheel = step->kind == STEP_UPGRADE && !step->value
+                                   ? installer_wheel(installer, step->name)
+                                   : NULL;
+        if (wheel && wheel->version.count)
+            copy.value = format(scratch, ">%s", version_text(scratch, wheel->version));
+        Remedy one = remedy_of(scratch, copy);
+        list_add_all(scratch, &bounded, &one.steps);
+    }
+    return bounded;
+}
 
 Script script_for(const Installer *installer, const List *steps)
 {
@@ -21,10 +41,11 @@ Script script_for(const Installer *installer, const List *steps)
     }
     list_add(scratch, &script.files, installer->manifest);
     list_add(scratch, &script.files, installer->lock);
+    List bounded = with_bounds(installer, steps);
     if (installer->manager == MANAGER_UV_PROJECT)
-        uv_commands(installer, steps, &script);
+        uv_commands(installer, &bounded, &script);
     else if (installer->manager == MANAGER_PIXI)
-        pixi_commands(installer, steps, &script);
+        pixi_commands(installer, &bounded, &script);
     else
         prefix_commands(installer, steps, &script);
     return script;

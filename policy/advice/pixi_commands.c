@@ -90,9 +90,6 @@ static void plan_step(Workspace *workspace, const Step *step, bool alone, List *
         /* Any other goes when the last package that needs it does. */
         if (feature)
             edit(workspace, step, feature, alone);
-    } else if (step->kind == STEP_UPGRADE && !step->value) {
-        command_add(arena, start_in_environment(workspace, "update"), step->name,
-                    workspace->installer->dry_run ? "--dry-run" : NULL, NULL);
     } else if (step->kind != STEP_REINSTALL && !is_locked) {
         edit(workspace, step, feature ? feature : pixi_feature_for_new(&workspace->files), alone);
     } else if (step->kind == STEP_REINSTALL || !is_installed(workspace, step)) {

@@ -130,7 +130,7 @@ static void plan_install(Project *project, const Step *step)
               options);
     if (afresh)
         command_add(arena, options, "--reinstall-package", step->name, NULL);
-    else if (!fitting || step->kind == STEP_UPGRADE)
+    else if (!fitting || (step->kind == STEP_UPGRADE && !step->value))
         command_add(arena, options, "--upgrade-package", step_requirement(arena, step), NULL);
     if (step->kind == STEP_REBUILD)
         command_add(arena, options, "--no-binary-package", step->name, NULL);

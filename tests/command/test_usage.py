@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support.toolchain import COMMAND, MODULE, ROOT
 
-COMMANDS = "run check list explain ps report init enable disable env".split()
+COMMANDS = "run check fix list explain ps report init enable disable env".split()
 
 
 def test_run_puts_the_program_under_the_module(scene):
@@ -94,7 +94,7 @@ def test_each_command_has_help_with_an_example_and_is_in_the_manual(scene, comma
     assert f"\n  {command} " in scene.command("--help").stdout
     manual = (ROOT / "docs/man/cudaaudit.1.scd").read_text()
     (synopsis,) = re.findall(rf"^(?:\*\w+\* \S+ )?\*{command}\*.*\n\t", manual, re.MULTILINE)
-    for option in re.findall(r"^  (--\w+)", run.stdout, re.MULTILINE):
+    for option in re.findall(r"^  (--[\w-]+)", run.stdout, re.MULTILINE):
         assert f"*{option}*" in synopsis
 
 

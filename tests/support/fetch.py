@@ -29,13 +29,22 @@ def _download(command, what):
         pytest.skip(f"cannot fetch {what}: {result.stderr.strip().splitlines()[-1:]}")
 
 
+def _download_wheel(name, version, directory):
+    pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    _download([*pip, "-d", directory, f"{name}=={version}"], f"{name} {version}")
+
+
+def wheel_file(name, version):
+    directory = CACHE / "wheels" / f"{name}-{version}-packed"
+    return next(_fetched(directory, lambda: _download_wheel(name, version, directory)).iterdir())
+
+
 def wheel(name, version):
     """A directory that holds the wheel as a site-packages would."""
     directory = CACHE / "wheels" / f"{name}-{version}"
 
     def fetch():
-        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
-        _download([*pip, "-d", directory, f"{name}=={version}"], f"{name} {version}")
+        _download_wheel(name, version, directory)
         (archive,) = directory.glob("*.whl")
         zipfile.ZipFile(archive).extractall(directory)
         archive.unlink()

@@ -16,6 +16,8 @@ enum {
 };
 
 typedef enum {
+    OPTION_DRY_RUN = 1 << 20,
+    OPTION_YES = 1 << 21,
     OPTION_POLICY = 1 << 0,
     OPTION_OBSERVE = 1 << 1,
     OPTION_TRACE = 1 << 2,
@@ -40,6 +42,8 @@ typedef struct {
     bool strict;
     bool observe;
     bool json;
+    bool dry_run;
+    bool yes;
     int verbosity;
     char **operands; /* ends with NULL */
     int operand_count;

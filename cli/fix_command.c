@@ -1,0 +1,271 @@
+/* cudaaudit fix */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/faults.h"
+#include "base/list.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "cli/check/analyses.h"
+#include "cli/check/conclusion.h"
+#include "cli/check/findings.h"
+#include "cli/commands.h"
+#include "cli/common/arguments.h"
+#include "cli/common/enabling.h"
+#include "cli/common/output.h"
+#include "cli/common/target.h"
+#include "cli/fix/account.h"
+#include "cli/fix/backup.h"
+#include "cli/fix/child.h"
+#include "cli/fix/obstacles.h"
+#include "cli/fix/outcome.h"
+#include "cli/fix/plan.h"
+#include "cli/fix/preview.h"
+#include "cli/fix/restore.h"
+#include "cli/fix/territory.h"
+#include "cli/fix/tree.h"
+#include "host/files.h"
+#include "policy/advice/installer.h"
+
+enum {
+    MOST_ROUNDS = 3
+};
+
+typedef struct {
+    const Arguments *arguments;
+    Arena *arena;
+    Territory territory;
+    Checkup *latest;
+    Round *round;
+} Repair;
+
+/* Each looks at the disk afresh. NULL after a complaint. */
+static Target *open_target(const Arguments *arguments)
+{
+    Target *target = ARENA_NEW(arguments->arena, Target);
+    return target && target_open(target, arguments, path_operand(arguments, 0)) ? target : NULL;
+}
+
+static Checkup *examine(const Arguments *arguments)
+{
+    Target *target = open_target(arguments);
+    Checkup *checkup = target ? ARENA_NEW(arguments->arena, Checkup) : NULL;
+    if (checkup)
+        checkup_run(checkup, target);
+    if (checkup && fault_noted())
+        complain("could not read all of %s: %s", target->path, strerror((int)-fault_noted()));
+    return fault_noted() ? NULL : checkup;
+}
+
+static bool only_looks(const Arguments *arguments)
+{
+    return arguments->dry_run || (arguments->json && !arguments->yes);
+}
+
+static bool is_agreed(const Arguments *arguments, const char *question)
+{
+    if (arguments->yes)
+        return true;
+    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
+        complain("there is no terminal to ask on; nothing was changed");
+        fputs("  hint: add --yes\n", stderr);
+        return false;
+    }
+    /* What was typed while the installer was thinking is no answer to this. */
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    fprintf(stderr, "%s [y/N] ", question);
+    char answer[256] = "";
+    if (!fgets(answer, sizeof answer, stdin))
+        fputs("\n", stderr);
+    answer[strcspn(answer, "\r\n")] = 0;
+    if (!interruption() && (equal_ignoring_case(answer, "y") || equal_ignoring_case(answer, "yes")))
+        return true;
+    fputs("Nothing was changed.\n", stderr);
+    return false;
+}
+
+/* Offers to put back what a run that was killed left half done. False if it is still so. */
+static bool settle_earlier_run(const Repair *repair)
+{
+    Arena *arena = repair->arena;
+    Backup backup;
+    BackupState state = backup_find(&backup, &repair->territory);
+    if (state != BACKUP_FOUND)
+        return state == BACKUP_NONE;
+    complain("an earlier fix was cut short in: %s", backup.summary);
+    if (only_looks(repair->arguments) ||
+        !is_agreed(repair->arguments, "Put back what was there before it?")) {
+        fprintf(stderr,
+                "  hint: `cudaaudit fix` puts back what was there; to keep things as they are, "
+                "rm -r %s\n",
+                printable(arena, shell_word(arena, backup.directory)));
+        return false;
+    }
+    if (!restore(&repair->territory, &backup, true))
+        return false;
+    fputs("Put back what was there before it.\n", stderr);
+    return true;
+}
+
+/* Returns why the change is not to be kept, or NULL. */
+static const char *install_and_judge(Repair *repair, const char *directory)
+{
+    const Plan *plan = &repair->round->plan;
+    Script script = script_to_run(plan, directory);
+    FOR_EACH (const List, command, &script.commands) {
+        const char *failure = child_run(&plan->installer, command, NULL);
+        if (failure)
+            return format(repair->arena, "%s %s", plan_tool(plan), failure);
+    }
+    Checkup *after = examine(repair->arguments);
+    if (!after || interruption())
+        return interruption() ? "interrupted" : "the result could not be checked";
+    Outcome outcome = outcome_of(plan->checkup, after);
+    FOR_EACH (const char, harm, &outcome.harm)
+        complain("after the change, %s", harm);
+    if (outcome.harm.count || !outcome.cured.count)
+        return outcome.harm.count ? "that made things worse" : "that cured nothing";
+    repair->latest = after;
+    return NULL;
+}
+
+static Result change_packages(Repair *repair, const char *directory)
+{
+    Backup backup;
+    if (!backup_make(&backup, &repair->territory, &repair->round->plan, &repair->round->preview))
+        return RESULT_NOT_STARTED;
+    const char *fault = install_and_judge(repair, directory);
+    if (!fault) {
+        backup_discard(repair->arena, &backup);
+        return RESULT_APPLIED;
+    }
+    complain("%s; putting back what was there", fault);
+    if (!restore(&repair->territory, &backup, false))
+        return RESULT_UNFINISHED;
+    fputs("All is as it was.\n", stderr);
+    return RESULT_PUT_BACK;
+}
+
+/* New packages may have left the module nothing to cure. False after a complaint. */
+static bool enable_if_needed(Repair *repair)
+{
+    if (!repair->round->plan.enable || !plan_make(repair->latest).enable)
+        return true;
+    Switching done;
+    if (!module_switch(repair->latest->target, true, &done))
+        return false;
+    if (done.obstacle)
+        complain("the module is on only once the environment is activated: %s", done.obstacle);
+    Checkup *after = examine(repair->arguments);
+    repair->latest = after ? after : repair->latest;
+    return true;
+}
+
+static Result carry_out(Repair *repair, const char *directory)
+{
+    const Plan *plan = &repair->round->plan;
+    bool on_packages = plan->package_steps.count;
+    if (on_packages) {
+        if (!installer_is_usable(plan, &repair->territory) ||
+            !all_is_writable(plan, &repair->territory))
+            return RESULT_NOT_STARTED;
+        fprintf(stderr, "Dry run by %s:\n", plan_tool(plan));
+        if (!preview_run(plan, directory, &repair->round->preview))
+            return RESULT_NOT_STARTED;
+    }
+    if (only_looks(repair->arguments))
+        return RESULT_PLANNED;
+    if (!is_agreed(repair->arguments, "Go ahead?"))
+        return RESULT_DECLINED;
+    Result result = on_packages ? change_packages(repair, directory) : RESULT_APPLIED;
+    if (result != RESULT_APPLIED)
+        return result;
+    if (!enable_if_needed(repair) && !on_packages)
+        return RESULT_NOT_STARTED;
+    return RESULT_APPLIED;
+}
+
+static Result carry_out_with_directory(Repair *repair)
+{
+    /* uv splits the path of a constraints file at its spaces. */
+    const char *base = getenv("TMPDIR");
+    base = base && *base == '/' && !strchr(base, ' ') && is_directory(base) ? base : "/tmp";
+    interruptions_catch();
+    const char *directory = mkdtemp((char *)format(repair->arena, "%s/cudaaudit-XXXXXX", base));
+    if (!directory) {
+        complain("cannot make a directory in %s: %s; nothing was changed", base, strerror(errno));
+        return RESULT_NOT_STARTED;
+    }
+    Result result = carry_out(repair, directory);
+    tree_remove(directory);
+    return result;
+}
+
+static int fix(const Arguments *arguments)
+{
+    Repair repair = {arguments, arguments->arena};
+    Target *target = open_target(arguments);
+    if (!target || (target->context.policy.error && !target_policy_is_sound(target)))
+        return EXIT_USAGE;
+    Installer installer = installer_find(&target->context);
+    repair.territory = territory_of(repair.arena, &installer);
+    if (!take_turn(&repair.territory))
+        return EXIT_USAGE;
+    bool settled = settle_earlier_run(&repair);
+    if (!settled && !arguments->json)
+        return EXIT_FINDING;
+    repair.latest = examine(arguments);
+    if (!repair.latest)
+        return EXIT_USAGE;
+
+    const Checkup *before = repair.latest;
+    Round rounds[MOST_ROUNDS];
+    List made = {0};
+    do {
+        Plan plan = plan_make(repair.latest);
+        if (made.count && plan_is_empty(&plan))
+            break;
+        repair.round = &rounds[made.count];
+        *repair.round = (Round){plan};
+        list_add(repair.arena, &made, repair.round);
+        if (!arguments->json)
+            print_plan(&plan);
+        repair.round->result = !settled               ? RESULT_UNFINISHED
+                               : plan_is_empty(&plan) ? RESULT_NOTHING_TO_DO
+                                                      : carry_out_with_directory(&repair);
+    } while (repair.round->result == RESULT_APPLIED && repair.round->plan.package_steps.count &&
+             made.count < MOST_ROUNDS && !interruption() && !fault_noted());
+
+    Outcome outcome = outcome_of(before, repair.latest);
+    if (arguments->json && made.count)
+        print_rounds_as_json(&made, &outcome);
+    else if (rounds[0].result == RESULT_APPLIED)
+        print_outcome(&rounds[0].plan, &outcome);
+    interruption_pass_on();
+    Result last = repair.round->result;
+    bool as_asked =
+        last == RESULT_NOTHING_TO_DO || last == RESULT_PLANNED || last == RESULT_APPLIED;
+    return as_asked ? checkup_status(repair.latest) : EXIT_FINDING;
+}
+
+const Command fix_command = {
+    .name = "fix",
+    .operands = "[PATH]",
+    .summary = "Cure what 'check' finds, with the environment's own installer",
+    .help =
+        "Shows a plan, asks, has pip, uv, conda or pixi carry it out, and checks again. If that\n"
+        "fails or leaves things worse, it puts back what was there. Exits as 'check' then\n"
+        "would, or 1 if the plan was declined or could not be carried out.\n"
+        "\n"
+        "Examples:\n"
+        "  cudaaudit fix\n"
+        "  cudaaudit fix --dry-run .venv\n"
+        "  cudaaudit fix --yes\n",
+    .options = OPTION_POLICY | OPTION_JSON | OPTION_DRY_RUN | OPTION_YES,
+    .most_operands = 1,
+    .run = fix,
+};

@@ -1,0 +1,28 @@
+/* What `fix` says of its plan and of how that went, for people and as JSON. */
+#pragma once
+
+#include "base/list.h"
+#include "cli/fix/outcome.h"
+#include "cli/fix/plan.h"
+#include "cli/fix/preview.h"
+
+typedef enum {
+    RESULT_NOTHING_TO_DO,
+    RESULT_PLANNED,  /* by a dry run */
+    RESULT_DECLINED, /* or there was nobody to ask */
+    RESULT_NOT_STARTED,
+    RESULT_APPLIED,
+    RESULT_PUT_BACK,
+    RESULT_UNFINISHED, /* the environment is neither as it was nor as planned */
+} Result;
+
+/* One plan, and how it went. A cure may bring another finding to light, and so another round. */
+typedef struct {
+    Plan plan;
+    Preview preview;
+    Result result;
+} Round;
+
+void print_plan(const Plan *plan);
+void print_outcome(const Plan *first, const Outcome *outcome);
+void print_rounds_as_json(const List *rounds, const Outcome *outcome);

@@ -1,0 +1,23 @@
+/* Runs an installer, with no shell, and keeps control when the user interrupts it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "policy/advice/installer.h"
+
+/* From now on SIGINT, SIGTERM and SIGHUP end the installer, and not this process. */
+void interruptions_catch(void);
+
+/* The signal that has come, or 0. */
+int interruption(void);
+
+/* Dies of that signal, if there was one, as a calling shell expects. */
+void interruption_pass_on(void);
+
+/* The file that a command's first word stands for, or NULL. */
+const char *child_program(Arena *arena, const char *word);
+
+/* Its output goes to stderr, and also to `output` unless that is NULL. Returns NULL, or how it
+ * failed, in words. It does not outlive this process. */
+const char *child_run(const Installer *installer, const List *command, Text *output);

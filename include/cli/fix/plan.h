@@ -1,0 +1,32 @@
+/* One plan for all the findings of a checkup. */
+#pragma once
+
+#include "base/list.h"
+#include "cli/check/findings.h"
+#include "policy/advice/installer.h"
+#include "policy/advice/remedy.h"
+
+/* What becomes of one finding. */
+typedef struct {
+    const Finding *finding;
+    List steps; /* of the plan's, those that are for this; none if it is left to the user */
+    const char *obstacle; /* why its remedy is not carried out, if that is not plain; or NULL */
+} PlanItem;
+
+typedef struct {
+    Checkup *checkup;
+    Installer installer;
+    List items;
+    List package_steps;
+    Script script;      /* that carries those out */
+    const Step *enable; /* NULL unless the module is to be turned on */
+} Plan;
+
+Plan plan_make(Checkup *checkup);
+bool plan_is_empty(const Plan *plan);
+
+/* The installer, as its users call it. */
+const char *plan_tool(const Plan *plan);
+
+/* False for a finding that the module fixes, where the module is on. */
+bool finding_is_open(const Finding *finding);

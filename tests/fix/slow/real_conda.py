@@ -1,0 +1,124 @@
+"""conda-forge's cudart, under conda, micromamba and pixi."""
+
+import hashlib
+import shutil
+import subprocess
+
+import pytest
+from fix.workshop import IN_OLD, ONLY_IN_NEW, RUNTIME
+from support import standins
+from support.toolchain import CACHE
+
+CHANNEL = ["--override-channels", "-c", "conda-forge"]
+MANIFEST = """\
+[workspace]
+channels = ["conda-forge"]
+platforms = ["linux-64"]
+conda-pypi-map = {}
+
+[dependencies]
+python = "3.11.*"
+"""
+
+
+@pytest.fixture(scope="session")
+def tools():
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    prefix = CACHE / "conda/installers"
+    if not (prefix / "bin/pixi").exists():
+        create = ["micromamba", "create", "-qy", "-r", CACHE / "conda/root", "-p", prefix]
+        subprocess.run([*create, *CHANNEL, "conda", "pixi"], check=True)
+    return prefix / "bin"
+
+
+def create(place, tools, tool, *specs):
+    place.variables.update(
+        CONDA_EXE=str(tools / "conda"),
+        PIXI_EXE=str(tools / "pixi"),
+        CONDA_CHANNELS="conda-forge",
+        CONDA_REGISTER_ENVS="false",
+        CONDA_NUMBER_CHANNEL_NOTICES="0",
+        CONDA_PKGS_DIRS=str(CACHE / f"conda/{tool}-packages"),
+        MAMBA_ROOT_PREFIX=str(CACHE / "conda/root"),
+        PIXI_CACHE_DIR=str(CACHE / "pixi"),
+    )
+    if tool == "pixi":
+        (place.directory / "pixi.toml").write_text(MANIFEST)
+        place.prefix = place.directory / ".pixi/envs/default"
+        place.must(tools / "pixi", "add", *specs)
+    else:
+        program = tools / tool if tool == "conda" else tool
+        place.must(program, "create", "-qy", "-p", place.prefix, *CHANNEL, "python=3.11", *specs)
+
+
+def add_user(place, symbol, runpath="$ORIGIN/../.."):
+    """Returns Python that loads it."""
+    file = place.prefix / "lib/python3.11/site-packages/user.so"
+    standins.extension(file, {"libcudart.so.12": [symbol]}, runpath=runpath)
+    return f"import ctypes; ctypes.CDLL('{file}')"
+
+
+def contents(place):
+    files = (path for path in place.directory.rglob("*") if "__pycache__" not in path.parts)
+    return {
+        path: path.readlink() if path.is_symlink() else hashlib.sha256(path.read_bytes()).digest()
+        for path in files
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def assert_cured(place, tools, tool, code):
+    assert not place.works(code)
+    before = contents(place)
+    assert (place.fix("--dry-run").returncode, contents(place)) == (1, before)
+
+    assert place.fix("--yes").returncode == 0
+
+    if tool == "pixi":
+        place.must(tools / "pixi", "run", "--locked", "python", "-c", code)
+    assert place.works(code) and place.has_nothing_to_do()
+
+
+@pytest.fixture(params=["micromamba", "conda", "pixi"])
+def tool(request):
+    return request.param
+
+
+def test_library_that_is_too_old(place, tools, tool):
+    create(place, tools, tool, "cuda-cudart=12.4")
+
+    assert_cured(place, tools, tool, add_user(place, ONLY_IN_NEW))
+
+
+def test_library_that_is_missing(place, tools, tool):
+    create(place, tools, tool, "cuda-version=12.9")
+
+    assert_cured(place, tools, tool, add_user(place, IN_OLD))
+
+
+def test_package_whose_file_has_gone(place, tools, tool):
+    create(place, tools, tool, "cuda-cudart=12.4")
+    (place.prefix / "lib/libcudart.so.12").resolve().unlink()
+
+    assert_cured(place, tools, tool, add_user(place, IN_OLD))
+
+
+def test_change_that_cures_nothing_is_put_back(place, tools, tool):
+    create(place, tools, tool, "cuda-cudart=12.4")
+    add_user(place, "cudaNoReleaseHasThis")
+    before = contents(place)
+
+    run = place.fix("--yes")
+
+    assert run.returncode == 1 and run.stderr.endswith("All is as it was.\n")
+    assert contents(place) == before
+
+
+@pytest.mark.parametrize("symbol", [ONLY_IN_NEW, IN_OLD])
+def test_wheel_in_a_pixi_project(place, tools, symbol):
+    create(place, tools, "pixi", "--pypi", f"{RUNTIME}==12.4.127")
+    if symbol == IN_OLD:
+        next(place.prefix.rglob("libcudart.so.12")).unlink()
+
+    assert_cured(place, tools, "pixi", add_user(place, symbol, "$ORIGIN/nvidia/cuda_runtime/lib"))

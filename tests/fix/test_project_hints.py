@@ -1,0 +1,106 @@
+"""The commands for projects, from their files alone. tests/fix/slow runs those for pixi."""
+
+import json
+import random
+
+import pytest
+from support import standins
+
+CUDART = "libcudart.so.12"
+UV_LOCK = """\
+version = 1
+
+[[package]]
+name = "framework"
+version = "1.0"
+source = { registry = "https://pypi.org/simple" }
+
+[package.optional-dependencies]
+cuda = [
+    { name = "nvidia-cuda-runtime-cu12" },
+]
+
+[[package]]
+name = "nvidia-cuda-runtime-cu12"
+version = "12.8.90"
+source = { registry = "https://pypi.org/simple" }
+
+[[package]]
+name = "project"
+version = "1"
+source = { virtual = "." }
+
+[package.optional-dependencies]
+cpu = [
+    { name = "framework" },
+]
+gpu = [
+    { name = "framework", extra = ["cuda"] },
+]
+"""
+
+
+def hint(scene, prefix, **variables):
+    run = scene.command("check", "--json", prefix.path, **variables)
+    return json.loads(run.stdout)["findings"][0]["hint"]
+
+
+def lose_cudart(prefix):
+    cudart = prefix.site.add(CUDART, "12.8.90")
+    standins.extension(prefix.site.path / "a/a.so", [CUDART], runpath=cudart.parent)
+    cudart.unlink()
+    return prefix
+
+
+def uv_project(directory, lock=UV_LOCK):
+    (directory / "pyproject.toml").touch()
+    (directory / "uv.lock").write_text(lock)
+
+
+def test_uv_is_told_of_the_extra_that_brings_the_package(scene):
+    venv = lose_cudart(scene.venv("app/.venv"))
+    uv_project(venv.path.parent)
+
+    assert hint(scene, venv) == (
+        "uv sync --project app --inexact --extra gpu --reinstall-package nvidia-cuda-runtime-cu12"
+    )
+
+
+def test_venv_is_a_uv_projects_only_if_uv_would_use_it(scene):
+    venv = lose_cudart(scene.venv("other"))
+    uv_project(scene.root)
+
+    assert hint(scene, venv).startswith("other/bin/python -m pip install")
+    assert hint(scene, venv, UV_PROJECT_ENVIRONMENT="other").startswith("uv sync --inexact")
+
+
+def test_damaged_lock_file_still_gives_a_command(scene):
+    venv = lose_cudart(scene.venv(".venv"))
+    chance = random.Random(1)
+    for _ in range(40):
+        lines = [line for line in UV_LOCK.splitlines() if chance.random() < 0.9]
+        lines = [line[: chance.randrange(40)] if chance.random() < 0.2 else line for line in lines]
+        uv_project(scene.root, "\n".join(lines))
+
+        assert hint(scene, venv).startswith("uv "), lines
+
+
+@pytest.mark.parametrize(
+    "name, manifest, expected",
+    [
+        ("default", "[dependencies]\n", "pixi add cuda-cudart 'cuda-version=12.*'"),
+        ("default", '[dependencies]\ncuda-version = "12.8"\n', "pixi add cuda-cudart"),
+        (
+            "gpu",
+            '[feature.gpu.dependencies]\ncuda-version = "12.8"\n',
+            "pixi add --frozen --feature gpu cuda-cudart && pixi install -e gpu",
+        ),
+    ],
+)
+def test_pixi_adds_to_the_environments_feature(scene, name, manifest, expected):
+    prefix = scene.conda(f".pixi/envs/{name}", cuda="12.8")
+    standins.extension(prefix.site.path / "a/a.so", [CUDART])
+    (scene.root / "pixi.toml").write_text(manifest)
+    (scene.root / "pixi.lock").touch()
+
+    assert hint(scene, prefix) == expected

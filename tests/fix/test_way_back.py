@@ -1,0 +1,149 @@
+"""Whatever stops the installer, nothing is lost."""
+
+import shutil
+import signal
+
+import pytest
+from fix.workshop import CUDART, NEW, OLD, RUNTIME, write_wheel
+from support import standins
+
+with_uv = pytest.mark.parametrize("shop", ["uv"], indirect=True)
+
+
+def died_of(run, number):
+    """bubblewrap reports a signal as a shell does."""
+    return run.status in (-number, 128 + number)
+
+
+def kill_half_way(shop):
+    before = shop.contents()
+    run = shop.fix("--yes", **shop.trap(CUDART, signal.SIGKILL))
+    assert died_of(run, signal.SIGKILL), run
+    assert not (shop.site / CUDART).exists()
+    return before
+
+
+def test_install_that_fails(outdated):
+    before = outdated.contents()
+
+    run = outdated.fix("--yes", **outdated.trap(CUDART))
+
+    assert "No space left" in run.stderr and run.stderr.endswith("All is as it was.\n"), run
+    assert (run.status, outdated.contents()) == (1, before)
+
+
+@pytest.mark.parametrize(
+    "shop, number", [("pip", signal.SIGTERM), ("uv-project", signal.SIGINT)], indirect=["shop"]
+)
+def test_install_that_is_interrupted(outdated, number):
+    before = outdated.contents()
+
+    run = outdated.fix("--yes", **outdated.trap(CUDART, number))
+
+    assert died_of(run, number) and run.stderr.endswith("All is as it was.\n"), run
+    assert outdated.contents() == before
+
+
+def test_next_fix_puts_back_what_a_killed_one_left(outdated):
+    before = kill_half_way(outdated)
+    half_done = outdated.contents()
+    for arguments in [], ["--dry-run"]:
+        offer = outdated.fix(*arguments)
+        assert (offer.status, "an earlier fix was cut short" in offer.stderr) == (1, True)
+    assert outdated.contents() == half_done
+    # With no wheels to be had, it can go back but not on.
+    outdated.wheels.rename(outdated.wheels.with_name("away"))
+
+    run = outdated.fix("--yes")
+
+    assert "Put back what was there" in run.stderr, run
+    after = outdated.contents()
+    assert {name: after[name] for name in after if "set-aside" not in name} == before
+    outdated.wheels.with_name("away").rename(outdated.wheels)
+    outdated.assert_cured(outdated.fix("--yes"), "trainer")
+
+
+@pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
+def test_work_done_since_the_kill_is_not_lost(outdated):
+    kill_half_way(outdated)
+    write_wheel(outdated.wheels, "later", "1", {"later/__init__.py": b""})
+    outdated.force("later")
+    (outdated.site / "mine.py").write_text("by hand")
+    with open(outdated.project / "pyproject.toml", "a") as manifest:
+        manifest.write("# An edit.\n")
+
+    run = outdated.fix("--yes")
+
+    assert run.status == 0 and outdated.imports("trainer", "later"), run
+    (aside,) = outdated.venv.glob("cudaaudit-set-aside-*")
+    assert str(aside) in run.stderr
+    assert next(aside.rglob("mine.py")).read_text() == "by hand"
+    assert next(aside.rglob("pyproject.toml")).read_text().endswith("# An edit.\n")
+
+
+@with_uv
+def test_backup_in_a_copied_environment_leaves_the_original_alone(outdated):
+    kill_half_way(outdated)
+    before = outdated.contents()
+    copy = shutil.copytree(outdated.venv, outdated.scene.root / "copy", symlinks=True)
+
+    run = outdated.scene.command("fix", "--yes", copy)
+
+    assert f"it was made for {outdated.venv}" in run.stderr
+    assert (run.status, outdated.contents()) == (1, before)
+
+
+@with_uv
+def test_backup_that_is_cut_off_is_not_used(outdated):
+    kill_half_way(outdated)
+    index = outdated.venv / ".cudaaudit-backup/index"
+    index.write_bytes(index.read_bytes()[:-200])
+    before = outdated.contents()
+
+    run = outdated.fix("--yes")
+
+    assert (run.status, "it is damaged" in run.stderr, outdated.contents()) == (1, True, before)
+
+
+def test_change_that_makes_things_worse(outdated):
+    """The newest release has lost a symbol that another package uses."""
+    outdated.publish("bystander", requires=[RUNTIME], symbol="cudaMalloc")
+    outdated.install("bystander")
+    source = "int cudaLibraryLoadData(void) { return 0; }"
+    library = standins.library(
+        outdated.scene.root / "new", "libcudart.so.12", "12.0", source=source
+    )
+    write_wheel(outdated.wheels, RUNTIME, "12.99", {CUDART: library.read_bytes()})
+    before = outdated.contents()
+
+    run = outdated.fix("--yes")
+
+    assert "that made things worse" in run.stderr, run
+    assert (run.status, outdated.contents()) == (1, before)
+    assert outdated.imports("bystander")
+
+
+@with_uv
+def test_old_files_are_copied_where_they_cannot_be_linked(outdated):
+    write_wheel(outdated.wheels, RUNTIME, "12.99", {"nvidia/useless": b""})
+    before = outdated.contents()
+    # A link cannot cross from one mount to another.
+    outdated.scene.needs_isolation = True
+    outdated.scene.options += ["--bind", outdated.site, outdated.site]
+
+    run = outdated.fix("--yes")
+
+    assert run.stderr.endswith("All is as it was.\n"), run
+    assert outdated.contents() == before
+
+
+@with_uv
+def test_change_that_the_dry_run_did_not_name_is_reported(outdated):
+    write_wheel(outdated.wheels, "other", "1", {"other.py": b"1"})
+    outdated.force("other")
+    write_wheel(outdated.wheels, RUNTIME, NEW + ".1", {"other.py": b"22"})
+
+    run = outdated.fix("--yes")
+
+    assert run.status == 1 and "other.py; reinstall" in run.stderr, run
+    assert "All is as it was" not in run.stderr and outdated.versions()[RUNTIME] == OLD
