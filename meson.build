@@ -92,6 +92,9 @@ install_data(
     install_dir: data_directory / 'bash-completion/completions',
 )
 
+if get_option('wheel')
+    subdir('python')
+endif
 subdir('docs/man')
 cmocka = dependency('cmocka', required: get_option('tests'))
 subdir('tests/unit', if_found: cmocka)

@@ -23,18 +23,32 @@ foreach prefix : yaml_prefixes
         endif
     endforeach
 endforeach
-if not yaml.found()
-    error(
-        '''cudaaudit needs libyaml's static library, libyaml.a, and yaml.h@0@
+if not yaml.found() and get_option('libyaml') != ''
+    error('there is no lib/libyaml.a and include/yaml.h under ' + get_option('libyaml'))
+elif not yaml.found()
+    wrap = subproject('libyaml', required: false)
+    if not wrap.found()
+        error(
+            '''cudaaudit needs libyaml, which is not installed and could not be downloaded
   Debian, Ubuntu:  apt-get install libyaml-dev
   conda:           conda install -c conda-forge yaml, and build with that environment active
-  Fedora, RHEL:    libyaml-devel has no libyaml.a. Use conda's, or in libyaml's release run
-                   ./configure --with-pic --disable-shared && make install
-  For another prefix, give meson -Dlibyaml=PREFIX, or pip -Csetup-args=-Dlibyaml=PREFIX'''.format(
-            get_option('libyaml') == '' ? '' : '; they are not under ' + get_option('libyaml'),
+  Anywhere:        put the file that subprojects/libyaml.wrap names in subprojects/packagecache/
+  For another prefix, give meson -Dlibyaml=PREFIX, or pip -Csetup-args=-Dlibyaml=PREFIX''',
+        )
+    endif
+    yaml = declare_dependency(
+        include_directories: wrap.get_variable('headers'),
+        link_with: static_library(
+            'yaml',
+            wrap.get_variable('sources'),
+            include_directories: wrap.get_variable('headers'),
+            c_args: [wrap.get_variable('defines'), freestanding, '-w'],
+            gnu_symbol_visibility: 'hidden',
+            pic: true,
         ),
     )
 endif
+meson.add_dist_script('add-libyaml')
 
 portable = []
 if get_option('portable')

@@ -32,7 +32,8 @@ def succeed(*command, **details):
 def copy_source(target):
     def leftovers(directory, names):
         at_top = directory == str(ROOT)
-        return [name for name in names if at_top and name.startswith((".", "build", "dist"))]
+        made = (".", "build", "dist") if at_top else ("__pycache__", "packagecache", "libyaml-")
+        return [name for name in names if name.startswith(made) and name != ".gitignore"]
 
     shutil.copytree(str(ROOT), target, ignore=leftovers, dirs_exist_ok=True)
     return target

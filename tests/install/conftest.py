@@ -3,7 +3,7 @@ import os
 import shutil
 
 import pytest
-from install.building import PIP, copy_source, new_venv, succeed
+from install.building import copy_source, new_venv, succeed
 
 # tests/install/slow/run runs these.
 collect_ignore = ["slow"]
@@ -35,8 +35,8 @@ def source(once):
 
 
 @pytest.fixture(scope="session")
-def wheel(once, source):
-    (file,) = once("wheel", lambda into: succeed(*PIP, "wheel", source, "-w", into)).glob("*.whl")
+def wheel(packages):
+    (file,) = packages.glob("*.whl")
     return file
 
 

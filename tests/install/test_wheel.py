@@ -3,9 +3,17 @@ import platform
 import subprocess
 import sys
 import zipfile
+from pathlib import PurePath
 
 from install.building import PIP, needed, succeed
-from install.old_cudart import assert_fixed_by
+from install.old_cudart import (
+    IMPORT,
+    add_framework,
+    assert_broken,
+    assert_fixed,
+    assert_fixed_by,
+    old_directory,
+)
 
 
 def pip(venv, *arguments, **variables):
@@ -16,9 +24,12 @@ def files_under(directory):
     return {path for path in directory.rglob("*") if path.is_file()}
 
 
-def test_the_wheel_suits_every_python_3_and_holds_no_python(wheel):
-    assert wheel.name.endswith(f"-py3-none-linux_{platform.machine()}.whl")
-    assert not [name for name in zipfile.ZipFile(wheel).namelist() if ".py" in name]
+def test_the_wheel_suits_every_python_3_and_holds_the_whole_package(wheel, source):
+    package = {file.name for file in (source / "python/cudaaudit").glob("*.*")}
+    paths = [PurePath(name) for name in zipfile.ZipFile(wheel).namelist()]
+
+    assert wheel.name.endswith(f"-py3-none-manylinux_2_28_{platform.machine()}.whl")
+    assert {path.name for path in paths if path.parent.name == "cudaaudit"} == package
 
 
 def test_the_wheel_needs_no_glibc_after_2_28(wheel):
@@ -42,6 +53,28 @@ def test_installed_for_the_user_it_fixes_the_old_cudart(scene, venv, wheel):
     install = ["--python", base, "install", "--user", "--ignore-installed", wheel]
     succeed(*PIP, *install, PYTHONUSERBASE=local, PIP_BREAK_SYSTEM_PACKAGES=1)
     assert_fixed_by(scene, venv, local / "bin/cudaaudit", "run", "--")
+
+
+def test_enabled_it_fixes_the_old_cudart_and_after_an_uninstall_is_silent(scene, venv, wheel):
+    pip(venv, "install", wheel)
+    succeed(venv / "bin/python", "-m", "cudaaudit", "enable", venv)
+    add_framework(venv)
+    scene.library_path(old_directory())
+    assert_fixed(scene.execute(venv / "bin/python", "-c", IMPORT))
+
+    pip(venv, "uninstall", "-y", "cudaaudit")
+
+    run = scene.execute(venv / "bin/python", "-c", "pass")
+    assert (run.status, run.stdout, run.stderr) == (0, "", "")
+    assert_broken(scene.execute(venv / "bin/python", "-c", IMPORT))
+
+
+def test_its_package_attaches(scene, venv, wheel):
+    pip(venv, "install", wheel)
+    add_framework(venv)
+    scene.library_path(old_directory())
+    code = f"import cudaaudit; cudaaudit.attach(){IMPORT}"
+    assert_fixed(scene.execute(venv / "bin/python", "-c", code))
 
 
 def test_a_link_to_the_command_finds_the_module(scene, venv, wheel):
