@@ -8,6 +8,7 @@
 #include "audit/records.h"
 #include "audit/support/inbox.h"
 #include "audit/support/module.h"
+#include "base/faults.h"
 #include "base/list.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -68,7 +69,8 @@ static const char *obstacle(Arena *arena, const AttachRequest *request)
 const char *attach_module(Arena *arena, const AttachRequest *request)
 {
     if (module.active || inbox_is_anothers())
-        return NULL;
+        return graft_is_undone() ? "the process has called dlmopen, on a glibc before 2.35" : NULL;
+    faults_clear();
     char **variables = late_start_variables(
         arena, *request->policy ? format(arena, "CUDAAUDIT_POLICY=%s", request->policy) : NULL);
     if (!variables)

@@ -59,21 +59,31 @@ static PyObject *attach(PyObject *self, PyObject *arguments)
     return result;
 }
 
-/* It makes no module, as that takes a structure whose layout differs between builds of Python. It
- * leaves its one function in sys, and the caller expects the SystemError that follows. */
-__attribute__((visibility("default"))) PyObject *PyInit__cudaaudit(void);
-
-PyObject *PyInit__cudaaudit(void)
+static void offer_function(void)
 {
     static PyMethod method;
-    if (!interpreter_find() || python.PySys_GetObject("_cudaaudit"))
-        return NULL;
     PyObject *state = python.Py_BuildValue("[]");
     PyObject *function = state ? interpreter_function(&method, "_cudaaudit", attach, state) : NULL;
     if (function)
         python.PySys_SetObject("_cudaaudit", function);
-    python.PyErr_Clear();
     python.Py_DecRef(function);
     python.Py_DecRef(state);
-    return NULL;
+}
+
+/* Leaves its one function in sys. A module definition of our own would need a layout that differs
+ * between builds of Python, and a failure is printed when a subinterpreter starts. So it answers
+ * with the definition of _imp, from which Python makes an empty module. Before 3.10 that ends in a
+ * SystemError, which callers expect. */
+__attribute__((visibility("default"))) PyObject *PyInit__cudaaudit(void);
+
+PyObject *PyInit__cudaaudit(void)
+{
+    if (!interpreter_find())
+        return NULL;
+    if (!python.PySys_GetObject("_cudaaudit"))
+        offer_function();
+    PyObject *lender = python.PyDict_GetItemString(python.PyImport_GetModuleDict(), "_imp");
+    PyObject *definition = lender ? python.PyModule_GetDef(lender) : NULL;
+    python.PyErr_Clear();
+    return definition;
 }

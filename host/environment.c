@@ -31,7 +31,7 @@ static bool has_site(const Finder *finder, const char *path)
 {
     /* A venv's lib64 is most often a link to its lib. */
     FOR_EACH (const Root, root, finder->roots)
-        if (root->kind == ROOT_SITE && same_path(root->path, path))
+        if (root->kind == ROOT_SITE && (equal(root->path, path) || same_path(root->path, path)))
             return true;
     return false;
 }
@@ -227,7 +227,7 @@ static void add_active(Finder *finder, Environment *environment, const char *var
         environment->active_prefix = prefix;
 }
 
-Environment environment_find(Machine *machine)
+static Environment environment_of_program(Machine *machine)
 {
     Arena *arena = machine->memory;
     Environment environment = {0};
@@ -259,6 +259,15 @@ Environment environment_find(Machine *machine)
         add_active(&finder, &environment, "VIRTUAL_ENV");
         add_active(&finder, &environment, "CONDA_PREFIX");
     }
+    return environment;
+}
+
+Environment environment_find(Machine *machine)
+{
+    Environment environment = environment_of_program(machine);
+    Finder finder = {.machine = machine, .arena = machine->memory, .roots = &environment.roots};
+    FOR_EACH (const char, site, &machine->process->sites)
+        add_site(&finder, site);
     return environment;
 }
 

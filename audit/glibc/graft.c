@@ -94,6 +94,11 @@ static void let_go(void)
                        "this glibc cannot do under an auditor");
 }
 
+bool graft_is_undone(void)
+{
+    return module.active && place.list && !place.list->count;
+}
+
 static char *on_search(const char *name, uintptr_t *address, unsigned stage)
 {
     if ((uintptr_t)address <= LARGEST_COOKIE_OFFSET) {

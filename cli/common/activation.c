@@ -22,7 +22,8 @@
  *
  * Once the module is uninstalled, ld.so complains at the start of every program. So an interactive
  * shell looks for it before each prompt. Others may have added to bash's PROMPT_COMMAND since,
- * which is why our line stays there, and does nothing once the function has gone. */
+ * which is why our line stays there, and does nothing once the function has gone. Some
+ * sites make that variable read-only. */
 typedef struct {
     const char *venv_script;
     const char *conda_script;
@@ -51,7 +52,8 @@ static const Shell shells[] = {
               "            case ${PROMPT_COMMAND-}${precmd_functions-}:${ZSH_VERSION+zsh} in\n"
               "            *_cudaaudit_watch*) ;;\n"
               "            *:zsh) eval 'precmd_functions+=(_cudaaudit_watch)' ;;\n"
-              "            *) PROMPT_COMMAND=\"${PROMPT_COMMAND-}\n"
+              "            *) ! (PROMPT_COMMAND=) 2>/dev/null || "
+              "PROMPT_COMMAND=\"${PROMPT_COMMAND-}\n"
               "declare -F _cudaaudit_watch >/dev/null && _cudaaudit_watch\" ;;\n"
               "            esac\n"
               "            ;;\n"

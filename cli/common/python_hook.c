@@ -27,7 +27,8 @@ static const char CODE[] =
     "  import _imp, os, sys\\n"
     "  path = os.path.join(sys.prefix, os.fsdecode(path))\\n"
     "  try: _imp.create_dynamic(type(sys.implementation)(name=\"_cudaaudit\", origin=path))\\n"
-    "  except SystemError: sys._cudaaudit(calibrations); break\\n"
+    "  except SystemError: pass\\n"
+    "  sys._cudaaudit(calibrations); break\\n"
     " except Exception: pass', ";
 
 /* Only ASCII, as Python reads the file in the locale's encoding. */

@@ -56,7 +56,13 @@ defaults to the active environment, else that of the *python3* on PATH.
 	Writes a _policy.yaml_ that fits, in the working directory. Never overwrites.
 
 *enable* [_path_], *disable* [_path_]
-	Hooks the activation of a venv or conda environment, or undoes that.
+	Turns the module on for a venv or conda environment, or undoes that. Its
+	Python then attaches the module however it is started, and activating it
+	sets *LD_AUDIT* for other programs.
+
+*status* [*--json*] [_path_]
+	Says whether the module is on, by what means and under which policy. Exits 1
+	if it is off.
 
 *env* [*--policy* _file_] [*--observe*] [*--trace* _file_] [*-v*]
 	Prints the exports that *run* would make.
@@ -75,7 +81,7 @@ Each takes *--help*. *cudaaudit --version* prints the version.
 	_enforce_, _observe_ or _off_. Overrides the policy's mode.
 
 *CUDAAUDIT_CURES*
-	*off* turns off all that relies on the insides of glibc.
+	_off_ turns off all that relies on the insides of glibc, attaching included.
 
 *CUDAAUDIT_LOG*
 	_quiet_, _warn_ (the default), _info_ or _debug_.

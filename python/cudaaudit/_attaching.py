@@ -21,7 +21,7 @@ def attach(policy: str | os.PathLike[str] | None = None) -> None:
         try:
             _imp.create_dynamic(ModuleSpec("_cudaaudit", None, origin=origin))
         except SystemError:
-            pass  # It makes no module, and has left its function in sys.
+            pass  # Old Pythons make no module of it, but its function is in sys all the same.
         except ImportError as error:
             raise Error(f"cannot load the module: {error}") from None
     start = getattr(sys, "_cudaaudit", None)

@@ -140,11 +140,16 @@ class Report:
             [
                 _tables.label(label, item.kind),
                 _tables.cell(item.message, [_about(copy) for copy in item.copies]),
-                _tables.code(item.hint),
+                _tables.code(_hint_in_a_cell(item)),
             ]
             for label, item in self._labelled()
         ]
         return _tables.table(self._title(), ["", "What was found", "What to do"], rows)
+
+
+def _hint_in_a_cell(item: Finding) -> str | None:
+    """A shell's way of turning the module on does nothing for a running kernel."""
+    return "cudaaudit.attach()  # in the first cell" if item.fixed else item.hint
 
 
 def _about(copy: Copy) -> str:

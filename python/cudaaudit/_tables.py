@@ -18,9 +18,13 @@ def _escaped(text: str | None) -> str:
     return "<br>".join(html.escape(printable(line)) for line in (text or "").split("\n"))
 
 
-def cell(text: str | None, details: Sequence[str] = ()) -> str:
-    style = "opacity:.7;font-size:90%;overflow-wrap:anywhere"
-    return _escaped(text) + "".join(f'<div style="{style}">{_escaped(d)}</div>' for d in details)
+def cell(text: str | None, files: Sequence[str] = ()) -> str:
+    if not files:
+        return _escaped(text)
+    summary = f"<summary>{len(files)} file{'s' * (len(files) > 1)}</summary>"
+    lines = "<br>".join(map(_escaped, files))
+    style = "opacity:.75;font-size:90%;overflow-wrap:anywhere"
+    return f'{_escaped(text)}<details style="{style}">{summary}{lines}</details>'
 
 
 def code(text: str | None) -> str:

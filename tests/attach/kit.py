@@ -16,6 +16,10 @@ IS_ON = (
     "maps = open('/proc/self/maps', 'rb'); "
     "print(any(b' r--s ' in line and b'cudaaudit' in line for line in maps)); maps.close()"
 )
+SUBINTERPRETER = """import sys
+i = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+n = i.create(); i.run_string(n, "import math"); i.destroy(n)
+"""
 EXTENSION = """
 void *PyErr_Format(void *, const char *, ...);
 extern void *PyExc_LookupError;

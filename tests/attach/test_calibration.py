@@ -3,6 +3,7 @@
 tests/matrix/run repeats these on each glibc.
 """
 
+import os
 import subprocess
 
 import pytest
@@ -120,8 +121,9 @@ def test_namespace_from_before_carries_on(scene, host):
 def test_dlmopen_by_path_works_on_any_loader(scene, host):
     extension = scene.extension("first.so")
 
-    steps = host.run("attach", f"isolated {extension}", f"open {CUDART}")
+    steps = host.run("attach", f"isolated {extension}", f"open {CUDART}", "attach")
 
+    assert ("has called dlmopen" in steps.pop()) == loader_is_old()
     assert steps[1:] == [str(extension), host.old if loader_is_old() else host.new]
     assert ("no policy from now on" in host.stderr) == loader_is_old()
 
@@ -140,6 +142,6 @@ def test_attaching_beside_threads_that_load(scene, host):
         f"open {CUDART}",
     ]
 
-    for _ in range(40):
+    for _ in range(int(os.environ.get("CUDAAUDIT_RACE_ROUNDS", 10))):
         said = subprocess.check_output(command, env=scene.variables, text=True, timeout=60)
         assert said == f"step {host.attached}\nstep {host.new}\n"

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 from attach import kit, starters
@@ -37,6 +36,17 @@ def test_environment_needs_none_of_the_product_in_it(scene, installed):
     assert scene.command("enable", installed.path).status == 0
 
     assert outcome(installed.run(IS_ON)) == ON
+
+
+def test_another_python_that_adds_the_site_gets_its_libraries(scene, enabled):
+    """As mod_wsgi and activate_this.py do."""
+    wheel = enabled.site.add(CUDART, "12.8.90")
+    scene.on_library_path().add(CUDART, "12.4.127")
+    code = f"import site; site.addsitedir('{enabled.site.path}'); {LOAD}"
+
+    run = kit.venv(scene, "other").run(code, CUDAAUDIT_TRACE=scene.root / ".trace")
+
+    assert [event["path"] for event in run.events_of("load")] == [str(wheel)]
 
 
 def test_start_imports_nothing_and_starts_no_child(scene, installed):
@@ -127,10 +137,7 @@ def test_another_auditor_is_left_alone(enabled):
 
 
 def test_subinterpreter_starts_in_silence(enabled):
-    name = "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
-    code = f"import {name} as i; n = i.create(); i.run_string(n, 'import math'); i.destroy(n)"
-
-    assert outcome(enabled.run(f"{code}; {IS_ON}")) == ON
+    assert outcome(enabled.run(kit.SUBINTERPRETER + IS_ON)) == ON
 
 
 def test_python_that_cannot_attach_is_told_of_run(scene, installed):
@@ -211,3 +218,15 @@ def test_uninstalling_leaves_an_interactive_shell_quiet(scene, enabled, shell):
 
     assert run.stdout.count(f"<{enabled.module}>") == 1 and run.stdout.count("<unset>") == 2, run
     assert "ld.so" not in run.stdout and not os.path.exists(enabled.module)
+
+
+@pytest.mark.parametrize("setting", ["PROMPT_COMMAND=:", "readonly PROMPT_COMMAND=:"])
+def test_activation_gets_on_with_the_users_prompt_command(scene, enabled, setting):
+    lines = [setting, *["source venv/bin/activate"] * 2, 'echo "<$VIRTUAL_ENV $LD_AUDIT>"']
+    lines += ["deactivate", "false", 'echo "<$? ${PROMPT_COMMAND:0:1}>"']
+    (scene.root / "typed").write_text("\n".join(lines) + "\n")
+
+    run = scene.execute("/bin/sh", "-c", "bash --norc -i <typed")
+
+    assert run.stdout == f"<{enabled.path} {enabled.module}>\n<1 :>\n"
+    assert "readonly variable" not in run.stderr and "not found" not in run.stderr

@@ -5,9 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import costs, growth, start_up
+from . import attaching, costs, growth, start_up
 
-BENCHMARKS = {job.__name__: job for part in (costs, growth, start_up) for job in part.BENCHMARKS}
+BENCHMARKS = {
+    job.__name__: job for part in (costs, growth, start_up, attaching) for job in part.BENCHMARKS
+}
 
 
 def main(names):

@@ -135,7 +135,11 @@ def test_colour_only_on_a_terminal(scene, variables, coloured):
 
     subprocess.run([COMMAND, "explain", "cudart", venv.path], stdout=theirs, env=variables)
 
-    assert (b"\x1b[" in os.read(ours, 4096)) == coloured
+    os.write(theirs, b"<end>")
+    shown = b""
+    while b"<end>" not in shown:
+        shown += os.read(ours, 4096)
+    assert (b"\x1b[" in shown) == coloured
     assert "\x1b" not in scene.command("explain", "cudart", venv.path).stdout
 
 

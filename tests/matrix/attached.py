@@ -33,6 +33,8 @@ def attached(scene, program, *steps, **variables):
     given = {**scene.variables, **variables}
     if "LD_AUDIT" in given:
         pytest.skip("it is about LD_AUDIT itself")
+    if given.get("CUDAAUDIT_CURES") == "off":
+        pytest.skip("that switch keeps the module from attaching")
     if given.get("LD_PRELOAD") or links_more_than_libc(program):
         pytest.skip("what a program starts with is loaded before the module can attach")
     attacher = compile_library(ATTACHER, "-nostdlib", f'-DMODULE="{MODULE}"')

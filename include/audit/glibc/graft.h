@@ -19,6 +19,9 @@ typedef struct {
 /* Returns NULL, or why it has changed nothing. */
 const char *graft(Arena *arena, const Graft *request);
 
+/* Whether the module has had to let go of the process again. */
+bool graft_is_undone(void);
+
 #define GRAFT_HAS_AUDITOR "the process has another auditor"
 
 /* The module is mapped whether or not it has attached. So for `cudaaudit ps`, one page of its file

@@ -30,6 +30,7 @@ typedef struct {
     X(PyObject *, PyImport_GetModuleDict, void) \
     X(PyObject *, PyList_GetItem, PyObject *, ssize_t) \
     X(ssize_t, PyList_Size, PyObject *) \
+    X(PyObject *, PyModule_GetDef, PyObject *) \
     X(const char *, PyModule_GetName, PyObject *) \
     X(PyObject *, PyObject_Call, PyObject *, PyObject *, PyObject *) \
     X(PyObject *, PyObject_CallMethod, PyObject *, const char *, const char *, ...) \
