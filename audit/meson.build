@@ -5,6 +5,7 @@ subdir('support')
 audit_sources += files(
     'arrivals.c',
     'attaching.c',
+    'failed_probes.c',
     'hooks.c',
     'mapped_copies.c',
     'notices.c',
@@ -24,6 +25,8 @@ module_arguments = {
         '-nostdlib',
         '-Wl,--gc-sections',
         '-Wl,-z,now',
+        # Two mappings and not four: every process pays for each.
+        '-Wl,-z,noseparate-code',
         # Loaded by dlopen, it must still mean its own hooks and not another object's.
         '-Wl,-Bsymbolic',
         # After stepping aside, the constructor restores the environment before others read it.

@@ -23,6 +23,11 @@
 #include "policy/decide/request.h"
 #include "policy/decide/rule_warn.h"
 
+bool notices_want_every_request(void)
+{
+    return log_wants(LOG_INFO) || process_variable(&module.process, "CUDAAUDIT_TRACE");
+}
+
 bool notices_want_every_reason(void)
 {
     return log_wants(LOG_DEBUG);

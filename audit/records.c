@@ -1,6 +1,8 @@
 /* A cookie starts as the address of the link_map. Ours are told apart by this bit. */
 #include "audit/records.h"
 
+#include <string.h>
+
 #include "audit/support/module.h"
 #include "base/faults.h"
 #include "base/map.h"
@@ -147,16 +149,28 @@ const struct link_map *program_map(void)
     return program.map;
 }
 
+static bool may_use_origin(const struct link_map *map)
+{
+    Object object;
+    object_of_map(&object, map);
+    const char *path = process_variable(&module.process, "LD_LIBRARY_PATH");
+    return object_entry(&object, DT_RPATH) || object_entry(&object, DT_RUNPATH) ||
+           (path && strchr(path, '$'));
+}
+
 const char *path_of_map(Arena *arena, const struct link_map *map)
 {
     if (map != program.map)
         return map->l_name;
     if (program.path)
         return program.path;
-    const char *real = module.process.loader_is_run ? NULL : path_link(arena, "/proc/self/exe");
+    /* The first look into /proc is slow, and only $ORIGIN has to be exactly the loader's. */
+    const char *real = !module.process.loader_is_run && may_use_origin(map)
+                           ? path_link(arena, "/proc/self/exe")
+                           : NULL;
     if (!real) {
         real = process_executable(&module.process, arena);
-        real = module.process.loader_is_run ? real : path_real(arena, real);
+        real = module.process.loader_is_run ? real : path_plain(arena, path_follow(arena, real));
     }
     program.path = fault_noted() ? NULL : module_keep(real);
     return real;

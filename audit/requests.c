@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "audit/failed_probes.h"
 #include "audit/glibc/cures.h"
 #include "audit/glibc/global_scope.h"
 #include "audit/mapped_copies.h"
@@ -160,6 +161,12 @@ static const char *answer(const char *name, const Library *library, const Record
         return NULL;
     if (fault_noted())
         notice_fault(library, "was chosen with part of the machine unseen");
+    /* Under rules that forbid, a copy that appears meanwhile has to be seen. */
+    if (verdict.chosen)
+        forget_failed_probes();
+    else if (!verdict.candidates.count && !verdict.refused && !query.request.needed &&
+             !rules_restrict(&rules) && !notices_want_every_request())
+        note_failed_probe(name, record->map);
     expect(&query, verdict_in_effect(&verdict, rules.mode));
     name = rules.mode == MODE_ENFORCE ? carry_out(context, &query, &verdict, &rules) : name;
     if (name)
@@ -173,7 +180,7 @@ const char *request_begin(const char *name, const uintptr_t *requester)
     expected = (LoadedCopy){0};
     record_request(requester, name);
     const Library *library = catalog_parse(name).library;
-    if (!library)
+    if (!library || probe_has_just_failed(name, map_of(requester)))
         return name;
     Record record = record_of(requester);
     const char *given = answer(name, library, &record);

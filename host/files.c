@@ -31,6 +31,11 @@ int file_status(const char *path, FileStatus *status)
     return status_at(AT_FDCWD, path, 0, status);
 }
 
+int link_status(const char *path, FileStatus *status)
+{
+    return status_at(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, status);
+}
+
 int descriptor_status(int fd, FileStatus *status)
 {
     return status_at(fd, "", AT_EMPTY_PATH, status);
@@ -90,7 +95,10 @@ int file_read(const char *path, size_t limit, Text *content)
         size_t kept = (size_t)count < limit - total ? (size_t)count : limit - total;
         text_add_bytes(content, buffer, kept);
         total += kept;
-        if (kept < (size_t)count)
+        /* The whole file has been read, which spares the call that would find its end. */
+        if (kept == (size_t)count && total == status.size && kept < sizeof buffer)
+            count = 0;
+        if (kept < (size_t)count || !count)
             break;
     }
     SYS(close, fd);

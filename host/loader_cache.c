@@ -48,7 +48,10 @@ static Mapping skip_old_table(const Mapping *cache)
 
 static bool starts_with(const Mapping *table, size_t offset, const char *prefix, size_t length)
 {
-    return offset + length <= table->size && memcmp(table->bytes + offset, prefix, length) == 0;
+    /* Nearly all names start alike, and few go on so. */
+    return offset + length <= table->size &&
+           (!length || table->bytes[offset + length - 1] == (unsigned char)prefix[length - 1]) &&
+           memcmp(table->bytes + offset, prefix, length) == 0;
 }
 
 List loader_cache_parse(Arena *arena, const Mapping *cache, const char *prefix)

@@ -1,6 +1,7 @@
 #include "host/machine.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -19,6 +20,19 @@ void machine_release_scratch(Machine *machine)
     arena_reset(&machine->scratch);
 }
 
+/* A link may be pointed elsewhere while a program runs, but a directory stays one. */
+static const char *follow_step(Machine *machine, const char *step)
+{
+    if (map_get(&machine->plain_directories, step))
+        return step;
+    FileStatus status;
+    if (link_status(step, &status) == 0 && S_ISLNK(status.mode))
+        return path_real(&machine->scratch, step);
+    if (S_ISDIR(status.mode))
+        map_add_new(machine->memory, &machine->plain_directories, step);
+    return step;
+}
+
 const char *machine_real_path(Machine *machine, const char *path)
 {
     Arena *scratch = &machine->scratch;
@@ -32,7 +46,7 @@ const char *machine_real_path(Machine *machine, const char *path)
         if (!*name || equal(name, ".") || equal(name, "..")) {
             real = path_tidy(scratch, step);
         } else if (!(real = map_get(&machine->real_paths, step))) {
-            real = path_link(scratch, step) ? path_real(scratch, step) : step;
+            real = follow_step(machine, step);
             map_put(scratch, &machine->real_paths, step, real);
         }
     }

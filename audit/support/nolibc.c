@@ -8,6 +8,7 @@
 
 /* Eight bytes at any address, of any type. */
 typedef uint64_t __attribute__((aligned(1), may_alias)) Word;
+#define ONES UINT64_C(0x0101010101010101)
 
 void *memmove(void *to, const void *from, size_t size)
 {
@@ -34,7 +35,7 @@ void *memset(void *to, int byte, size_t size)
 {
     unsigned char *out = to;
     for (; size >= sizeof(Word); size -= sizeof(Word), out += sizeof(Word))
-        *(Word *)out = UINT64_C(0x0101010101010101) * (unsigned char)byte;
+        *(Word *)out = ONES * (unsigned char)byte;
     while (size--)
         *out++ = (unsigned char)byte;
     return to;
@@ -69,6 +70,12 @@ size_t strnlen(const char *string, size_t limit)
 size_t strlen(const char *string)
 {
     const char *end = string;
+    for (; (uintptr_t)end % sizeof(Word); end++)
+        if (!*end)
+            return (size_t)(end - string);
+    /* An aligned word lies within one page. This is true of a word that holds a zero byte. */
+    for (Word word; word = *(const Word *)end, !((word - ONES) & ~word & ONES << 7);)
+        end += sizeof(Word);
     while (*end)
         end++;
     return (size_t)(end - string);

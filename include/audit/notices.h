@@ -9,6 +9,7 @@
 #include "policy/decide/copy.h"
 #include "policy/decide/verdict.h"
 
+bool notices_want_every_request(void);
 bool notices_want_every_reason(void);
 
 void notice_policy(Context *context, Mode mode);

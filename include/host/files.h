@@ -17,6 +17,9 @@ typedef struct {
 int file_status(const char *path, FileStatus *status);
 int descriptor_status(int fd, FileStatus *status);
 
+/* Of a symbolic link itself. */
+int link_status(const char *path, FileStatus *status);
+
 bool file_exists(const char *path);
 bool is_directory(const char *path);
 bool same_file(const FileStatus *a, const FileStatus *b);

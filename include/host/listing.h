@@ -12,6 +12,7 @@ typedef struct {
     Text types; /* a d_type for each name */
     FileStatus status;
     unsigned epoch;
+    bool is_whole; /* it was read to its end, or is known not to exist */
 } Listing;
 
 /* Lists each directory once, and again only if it has changed: a notebook may install a package
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Map by_path;
+    Map have_lacked; /* the directories that have lacked a file */
     unsigned epoch;
 } Listings;
 
@@ -28,3 +30,7 @@ const Listing *directory_list(Listings *listings, const char *path);
 
 /* The name after `previous`, the first for NULL, and NULL after the last. */
 const char *listing_next(const Listing *listing, const char *previous);
+
+/* As file_status(), for a file that is looked for in many directories. One that has lacked a file
+ * and is asked for another is listed; from then on it costs one call an epoch. */
+int listed_file_status(Listings *listings, Arena *scratch, const char *path, FileStatus *status);

@@ -21,6 +21,7 @@ typedef struct {
     Arena *memory; /* for what lasts as long as the process */
     const Process *process;
     Listings listings;
+    Map plain_directories; /* those that have been seen to be no link */
 
     /* These last for one piece of work, in which the disk is taken to stand still. */
     Arena scratch;

@@ -147,3 +147,8 @@ const Library *catalog_at(size_t index)
 {
     return index < COUNT_OF(libraries) ? &libraries[index] : NULL;
 }
+
+size_t catalog_size(void)
+{
+    return COUNT_OF(libraries);
+}

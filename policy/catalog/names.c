@@ -12,8 +12,8 @@ enum {
 
 static const Library *find_stem(const char *stem, size_t length)
 {
-    const Library *library;
-    for (size_t i = 0; (library = catalog_at(i)); i++) {
+    const Library *end = catalog_at(0) + catalog_size();
+    for (const Library *library = catalog_at(0); library < end; library++) {
         size_t same = 0;
         while (same < length && library->stem[same] == stem[same])
             same++;
@@ -67,7 +67,7 @@ LibraryName catalog_parse(const char *path)
     static const LibraryName foreign;
     const char *stem = after_prefix(path_base(path), "lib");
     const char *suffix = stem ? strstr(stem, ".so") : NULL;
-    if (!suffix)
+    if (!suffix || !strchr(STEM_INITIALS, *stem))
         return foreign;
 
     LibraryName name = {0};

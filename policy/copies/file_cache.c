@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "host/listing.h"
 
 CopyFile *file_cache_remember(FileCache *cache, const char *path, const FileStatus *status)
 {
@@ -27,7 +28,9 @@ CopyFile *file_cache_find(FileCache *cache, const char *path)
         return known == &nothing ? NULL : known;
     FileStatus status;
     CopyFile *file =
-        file_status(path, &status) == 0 ? file_cache_remember(cache, path, &status) : NULL;
+        listed_file_status(&cache->machine->listings, &cache->machine->scratch, path, &status) == 0
+            ? file_cache_remember(cache, path, &status)
+            : NULL;
     Arena *scratch = &cache->machine->scratch;
     map_put(scratch, &cache->looked_at, string_copy(scratch, path), file ? (void *)file : &nothing);
     return file;

@@ -2,7 +2,7 @@
 
 import shutil
 
-from support.toolchain import COMMAND, compile_program
+from support.toolchain import COMMAND, compile_library, compile_program
 
 from .measure import AUDITED, Job, failed, most_listings, private_kilobytes, race, race_within
 from .workloads import CUDART, empty_auditor, python_with, real_runtime, torch_python, venv_of
@@ -19,6 +19,9 @@ int main(void) {
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &b);
     printf("%.9f\n", b.tv_sec - a.tv_sec + (b.tv_nsec - a.tv_nsec) / 1e9);
 }"""
+PROBE_OFTEN = """#include <stdlib.h>
+#include <dlfcn.h>
+int main(int count, char **words) { for (int n = atoi(words[2]); n--;) dlopen(words[1], 2); }"""
 TIMED = "import ctypes, time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
 
 
@@ -33,7 +36,7 @@ def start_true(directory):
     bare, empty, ours = race(
         4000, Job("/bin/true"), Job("/bin/true", LD_AUDIT=empty_auditor()), audited
     )
-    yield compare("module", ours, "empty auditor", empty, 1.08)
+    yield compare("module", ours, "empty auditor", empty, 1.06)
     yield compare("empty auditor", empty, "none", bare, None)
     calls = "".join(audited.file_calls())
     yield "no policy read, no directory listed", "policy" not in calls and "getdents" not in calls
@@ -51,8 +54,10 @@ def open_runtime(directory):
     for title, variables in (("module", {}), ("with 12.4 on the path", {"LD_LIBRARY_PATH": old})):
         audited = Job(venv.program, CUDART, **variables, **AUDITED)
         by_hand = Job(venv.program, CUDART, **variables, LD_PRELOAD=venv.cudart)
-        preloaded, ours = race(2000, by_hand, audited)
-        yield compare(title, ours, "LD_PRELOAD", preloaded, 1.5)
+        given = Job(venv.program, venv.cudart, **variables, LD_AUDIT=empty_auditor())
+        preloaded, ours, floor = race(2000, by_hand, audited, given)
+        yield compare(title, ours, "LD_PRELOAD", preloaded, 1.5 if variables else 1.25)
+        yield compare("  an empty auditor, given the path:", floor, "LD_PRELOAD", preloaded, None)
         yield (
             f"  file-system calls: {len(audited.file_calls())} against {len(by_hand.file_calls())}",
             None,
@@ -86,8 +91,35 @@ def import_torch(directory):
     before, after = (job.file_calls() for job in jobs)
     opens = [sum(call.startswith("open") for call in failed(calls)) for calls in (before, after)]
     yield f"failed opens: {opens[1]} against {opens[0]}", opens[1] < opens[0]
-    yield f"all failed calls: {len(failed(after))} against {len(failed(before))}", None
+    ours, theirs = len(failed(after)), len(failed(before))
+    yield f"all failed calls: {ours} against {theirs}", ours <= theirs
     yield f"all file-system calls: {len(after)} against {len(before)}", None
+
+
+def failed_probes(directory):
+    venv = venv_of(directory / "venv", 300)
+    program = shutil.copy(compile_program(PROBE_OFTEN), venv.path / "bin/probe")
+    for name in "libcuda.so.1", "libcutensor.so.2":
+        theirs, ours = (
+            [len(Job(program, name, times, **variables).file_calls()) for times in (1, 2, 102)]
+            for variables in ({}, AUDITED)
+        )
+        yield (
+            f"{name}, the second probe: {ours[1] - ours[0]} against {theirs[1] - theirs[0]}",
+            None,
+        )
+        ours, theirs = ((calls[2] - calls[1]) / 100 for calls in (ours, theirs))
+        yield f"  each of the next 100: {ours} calls against {theirs}", ours <= theirs
+
+
+def many_objects(directory):
+    venv = venv_of(directory / "venv", 300)
+    user = compile_library("int cudaMalloc(); int f(void) { return cudaMalloc(); }", venv.cudart)
+    names = [venv.cudart, *(shutil.copy(user, directory / f"{n}.so") for n in range(2000))]
+    auditors = {}, {"LD_AUDIT": empty_auditor()}, AUDITED
+    bare, empty, ours = race(40, *(Job(venv.program, *names, **each) for each in auditors))
+    yield compare("2,000 objects: module", ours, "empty auditor", empty, 1.06)
+    yield compare("empty auditor", empty, "none", bare, None)
 
 
 def hot_loop(directory):
@@ -127,6 +159,8 @@ BENCHMARKS = [
     open_runtime,
     find_from_python,
     import_torch,
+    failed_probes,
+    many_objects,
     hot_loop,
     memory,
     check_torch,

@@ -7,18 +7,18 @@ from support import standins
 from support.toolchain import COMMAND, compile_library
 
 from .measure import AUDITED, Job, most_listings, race
-from .workloads import CUDART, real_runtime, venv_of
+from .workloads import CUDART, empty_auditor, real_runtime, venv_of
 
 
 def growth(rounds, sizes, make):
-    """`make` gives a job for a size, and the same without the module or None."""
+    """`make` gives a job for a size, and the same under an empty auditor or None."""
     figures = []
     for size in sizes:
         job, base = make(size)
         timing, *rest = race(rounds, job, *filter(None, [base]))
         calls = job.file_calls()
         figures.append((timing.median, timing.kilobytes, len(calls)))
-        beside = f" ({rest[0]} with no auditor)" if rest else ""
+        beside = f" ({rest[0]} with an empty auditor)" if rest else ""
         yield (
             f"{size:>6}: {timing}{beside}, {timing.kilobytes} KB, {len(calls)} file-system calls",
             None,
@@ -54,7 +54,7 @@ def search_directories(directory):
             (directory / f"d{number}").mkdir(exist_ok=True)
         path = ":".join([*(f"{directory}/d{n}" for n in range(size)), str(venv.cudart.parent)])
         return Job(venv.program, CUDART, LD_LIBRARY_PATH=path, **AUDITED), Job(
-            venv.program, CUDART, LD_LIBRARY_PATH=path
+            venv.program, CUDART, LD_LIBRARY_PATH=path, LD_AUDIT=empty_auditor()
         )
 
     return growth(100, (50, 500), make)
@@ -66,7 +66,8 @@ def loaded_objects(directory):
 
     def make(size):
         names = [venv.cudart, *(shutil.copy(user, directory / f"{n}.so") for n in range(size))]
-        return Job(venv.program, *names, **AUDITED), Job(venv.program, *names)
+        empty = Job(venv.program, *names, LD_AUDIT=empty_auditor())
+        return Job(venv.program, *names, **AUDITED), empty
 
     return growth(15, (200, 2000), make)
 

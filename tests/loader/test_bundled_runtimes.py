@@ -64,7 +64,7 @@ def test_one_that_may_be_called_still_loads(scene, venv, why):
     if why == "needed by another wheel":
         extensions.append(install(venv, "audio", 8)[1])
     if why == "no cures":
-        scene.variables["CUDAAUDIT_CURES"] = "off"
+        scene.variables |= {"CUDAAUDIT_CURES": "off", "LD_AUDIT": None}
     steps = [
         f"{'open' if why == 'local' else 'global'} {venv.cudart}",
         *(f"open {e}" for e in extensions),

@@ -173,3 +173,28 @@ def test_version_is_read_from_the_file_alone_and_refined_by_its_package(
     copies = json.loads(scene.command("explain", "--json", name, venv.path).stdout)["copies"]
 
     assert [copy["version"] for copy in copies] == [version, version.rsplit(".", 1)[0]]
+
+
+START_PROFILER = """
+int cuptiProfilerHostInitialize();
+int start(void) {
+    struct { long size; void *unused; int type; const char *chip; void *image, *host; }
+        request = {sizeof request, .chip = "GB100"};
+    return cuptiProfilerHostInitialize(&request);
+}"""
+
+
+def test_cupti_gets_its_own_companions(scene):
+    own, old = (fetch.wheel("nvidia-cuda-cupti-cu12", v) for v in ("12.8.90", "12.6.80"))
+    venv = scene.venv()
+    venv.site.add_real(own)
+    lib = "nvidia/cuda_cupti/lib"
+    scene.library_path(old / lib)
+    user = scene.extension("user.so", source=START_PROFILER)
+
+    steps = f"global {venv.site.path / lib}/libcupti.so.12", f"open {user}", "call start"
+    bare, audited = scene.both(venv.python, *steps)
+
+    assert bare.loaded("nvperf_host") == [old / lib / "libnvperf_host.so"] and bare.steps[-1] != "0"
+    assert audited.loaded("nvperf_host") == [venv.site.path / lib / "libnvperf_host.so"]
+    assert (audited.steps[-1], audited.stderr) == ("0", "")

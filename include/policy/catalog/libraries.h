@@ -48,4 +48,8 @@ typedef struct {
     unsigned short traits;
 } Library;
 
+/* The letters that stems start with. Other names are dismissed without a look at the table. */
+#define STEM_INITIALS "cmn"
+
 const Library *catalog_at(size_t index); /* NULL past the end */
+size_t catalog_size(void);
