@@ -11,7 +11,8 @@ import pytest
 from .toolchain import CACHE, ROOT
 
 
-def _fetched(directory, fetch):
+def once(directory, fetch):
+    """Fills a directory of the cache, unless an earlier run or another worker has."""
     directory.parent.mkdir(parents=True, exist_ok=True)
     done = directory.with_name(directory.name + ".done")
     with open(directory.with_name(directory.name + ".lock"), "w") as lock:
@@ -36,7 +37,7 @@ def _download_wheel(name, version, directory):
 
 def wheel_file(name, version):
     directory = CACHE / "wheels" / f"{name}-{version}-packed"
-    return next(_fetched(directory, lambda: _download_wheel(name, version, directory)).iterdir())
+    return next(once(directory, lambda: _download_wheel(name, version, directory)).iterdir())
 
 
 def wheel(name, version):
@@ -49,7 +50,7 @@ def wheel(name, version):
         zipfile.ZipFile(archive).extractall(directory)
         archive.unlink()
 
-    return _fetched(directory, fetch)
+    return once(directory, fetch)
 
 
 def conda(*specs):
@@ -59,7 +60,7 @@ def conda(*specs):
     directory = CACHE / "conda" / "+".join(specs).replace("=", "-")
     create = ["micromamba", "create", "-qy", "--no-deps", "--override-channels", "-cconda-forge"]
     root = ["--root-prefix", CACHE / "conda/root"]
-    return _fetched(directory, lambda: _download([*create, *root, "-p", directory, *specs], specs))
+    return once(directory, lambda: _download([*create, *root, "-p", directory, *specs], specs))
 
 
 def debian_non_free(package):
@@ -80,7 +81,7 @@ def debian_non_free(package):
         )
         shutil.rmtree(directory / "apt")
 
-    return _fetched(directory, fetch)
+    return once(directory, fetch)
 
 
 def cuda_include_directories():
