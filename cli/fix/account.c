@@ -29,8 +29,10 @@ static const char *step_words(const Plan *plan, const Step *step)
     const char *now = installed ? installed->package.version_text : NULL;
     bool holds = step->kind == STEP_INSTALL && !step->index && !step->alone && now &&
                  equal(step_exact_version(step), now);
+    Step spelt = *step;
+    spelt.name = installer_spelling(&plan->installer, step);
     return format(arena, "%s %s%s%s", holds ? "keep" : verbs[step->kind],
-                  step_requirement(arena, step), step->index ? " from " : "",
+                  step_requirement(arena, &spelt), step->index ? " from " : "",
                   step->index ? step->index : "");
 }
 

@@ -10,29 +10,31 @@
 #include "policy/advice/prefix_commands.h"
 #include "policy/advice/uv_commands.h"
 
-/* A project may pin the version that is too old, and then only a new bound moves it. */
-static List with_bounds(const Installer *installer, const List *steps)
+static List as_installer_needs(const Installer *installer, const List *steps)
 {
     Arena *scratch = installer->context->scratch;
-    List bounded = {0};
+    List copies = {0};
     FOR_EACH (const Step, step, steps) {
         Step copy = *step;
-        const Package *wheel = step->kind == STEP_UPGRADE && !step->value
+        copy.name = installer_spelling(installer, step);
+        /* A project may pin the version that is too old, and then only a new bound moves it. */
+        const Package *wheel = installer->lock && step->kind == STEP_UPGRADE && !step->value
                                    ? installer_wheel(installer, step->name)
                                    : NULL;
         if (wheel && wheel->version.count)
             copy.value = format(scratch, ">%s", version_text(scratch, wheel->version));
         Remedy one = remedy_of(scratch, copy);
-        list_add_all(scratch, &bounded, &one.steps);
+        list_add_all(scratch, &copies, &one.steps);
     }
-    return bounded;
+    return copies;
 }
 
-Script script_for(const Installer *installer, const List *steps)
+Script script_for(const Installer *installer, const List *given)
 {
     Arena *scratch = installer->context->scratch;
     Script script = {0};
-    FOR_EACH (const Step, step, steps) {
+    List steps = as_installer_needs(installer, given);
+    FOR_EACH (const Step, step, &steps) {
         if (!step_is_plain(step)) {
             script.by_hand = format(scratch, "no command, as %s is not a plain name and version",
                                     shell_word(scratch, step_requirement(scratch, step)));
@@ -41,13 +43,12 @@ Script script_for(const Installer *installer, const List *steps)
     }
     list_add(scratch, &script.files, installer->manifest);
     list_add(scratch, &script.files, installer->lock);
-    List bounded = with_bounds(installer, steps);
     if (installer->manager == MANAGER_UV_PROJECT)
-        uv_commands(installer, &bounded, &script);
+        uv_commands(installer, &steps, &script);
     else if (installer->manager == MANAGER_PIXI)
-        pixi_commands(installer, &bounded, &script);
+        pixi_commands(installer, &steps, &script);
     else
-        prefix_commands(installer, steps, &script);
+        prefix_commands(installer, &steps, &script);
     return script;
 }
 

@@ -109,7 +109,7 @@ static const Package *find_package(Context *context, const char *directory, cons
 {
     List packages = packages_in(&context->machine, context->scratch, directory, name);
     FOR_EACH (const Package, package, &packages)
-        if (equal(package->name, name))
+        if (strlen(package->name) == strlen(name))
             return package;
     return NULL;
 }
@@ -137,6 +137,39 @@ bool installer_uses_conda(const Installer *installer, const Step *step)
         !after_prefix(text_string(&tool), "conda"))
         return false;
     return find_package(context, path_join(scratch, installer->prefix, "conda-meta"), step->name);
+}
+
+const char *installer_spelling(const Installer *installer, const Step *step)
+{
+    Arena *scratch = installer->context->scratch;
+    const Package *package =
+        installer_uses_conda(installer, step)
+            ? find_package(installer->context, path_join(scratch, installer->prefix, "conda-meta"),
+                           step->name)
+            : NULL;
+    return package ? string_slice(scratch, path_base(package->metadata), strlen(package->name))
+                   : step->name;
+}
+
+bool installer_may_have_cached_damage(const Installer *installer, const Step *step)
+{
+    Arena *scratch = installer->context->scratch;
+    const Package *wheel = installer_wheel(installer, step->name);
+    if (!wheel || step->kind != STEP_REINSTALL)
+        return false;
+    Text record = {.arena = scratch};
+    file_read(path_join(scratch, wheel->metadata, "RECORD"), (size_t)16 << 20, &record);
+    const char *site = path_parent(scratch, wheel->metadata);
+    List lines = string_split(scratch, text_string(&record), "\r\n");
+    FOR_EACH (const char, line, &lines) {
+        List fields = string_split(scratch, strstr(line, ".so") ? line : NULL, ",");
+        FileStatus status;
+        if (fields.count == 3 && *(const char *)fields.items[2] &&
+            file_status(path_join(scratch, site, fields.items[0]), &status) == 0 &&
+            !equal(fields.items[2], format(scratch, "%lu", status.size)))
+            return true;
+    }
+    return false;
 }
 
 static void add_words(Arena *arena, List *command, va_list words)

@@ -76,7 +76,7 @@ static void plan_step(Workspace *workspace, const Step *step, bool alone, List *
     const char *feature = pixi_feature_with(&workspace->files, step->name);
     bool is_locked = !installer_uses_conda(workspace->installer, step) &&
                      pixi_has_wheel(&workspace->files, step->name, step->value);
-    if (step->index || step->kind == STEP_REBUILD) {
+    if ((step->index && step->kind != STEP_REINSTALL && !is_locked) || step->kind == STEP_REBUILD) {
         workspace->script->by_hand =
             format(arena, "in %s, %s, then run `pixi install`",
                    path_for_reader(workspace->installer->context, workspace->installer->manifest),

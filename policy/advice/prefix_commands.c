@@ -56,6 +56,10 @@ static List *pip_command(const Installer *installer, const List *steps, Script *
     FOR_EACH (const Step, step, steps)
         if (step->kind == STEP_REBUILD)
             command_add(scratch, command, "--no-binary", step->name, NULL);
+    FOR_EACH (const Step, step, steps)
+        if (command && uses_uv(installer) && !list_has_string(command, "--no-cache") &&
+            installer_may_have_cached_damage(installer, step))
+            command_add(scratch, command, "--no-cache", NULL);
     if (first->index)
         command_add(scratch, command, uses_uv(installer) ? "--index" : "--index-url", first->index,
                     NULL);

@@ -24,7 +24,7 @@ void step_to_json(Context *context, const Step *step, Text *json)
     json_string(json, "action", actions[step->kind]);
     if (step_changes_packages(step)) {
         Installer installer = installer_find(context);
-        json_string(json, "package", step->name);
+        json_string(json, "package", installer_spelling(&installer, step));
         json_string(json, "version", step->value);
         json_string(json, "format", installer_uses_conda(&installer, step) ? "conda" : "wheel");
         json_string(json, "index", step->index);

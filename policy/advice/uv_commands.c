@@ -110,6 +110,16 @@ static void plan_removal(Project *project, const Step *step)
     }
 }
 
+/* The step's index, unless the project has the package from there already. */
+static const char *new_index(const Project *project, const Step *step)
+{
+    FOR_EACH (const LockedPackage, package, &project->lock.packages)
+        if (step->index && equal(package->name, step->name) && package->index &&
+            path_within(package->index, step->index))
+            return NULL;
+    return step->index;
+}
+
 static void plan_install(Project *project, const Step *step)
 {
     Arena *arena = project->arena;
@@ -121,7 +131,8 @@ static void plan_install(Project *project, const Step *step)
         return;
     }
     project->needs_sync = true;
-    if (!locked || step->index || (!afresh && !fitting && direct_need(project, step->name))) {
+    if (!locked ||
+        (!afresh && (new_index(project, step) || (!fitting && direct_need(project, step->name))))) {
         list_add(arena, &project->additions, step);
         return;
     }
@@ -132,6 +143,9 @@ static void plan_install(Project *project, const Step *step)
         command_add(arena, options, "--reinstall-package", step->name, NULL);
     else if (!fitting || (step->kind == STEP_UPGRADE && !step->value))
         command_add(arena, options, "--upgrade-package", step_requirement(arena, step), NULL);
+    if (!list_has_string(options, "--no-cache") &&
+        installer_may_have_cached_damage(project->installer, step))
+        command_add(arena, options, "--no-cache", NULL);
     if (step->kind == STEP_REBUILD)
         command_add(arena, options, "--no-binary-package", step->name, NULL);
 }
@@ -166,12 +180,13 @@ static void add_dependencies(Project *project, bool may_sync)
         List *command = start_edit(project, "add", place);
         command_add(arena, command, may_sync ? NULL : "--no-sync", NULL);
         name_list(project, place, "--extra", &project->sync_options);
-        if (first->index)
-            command_add(arena, command, "--index",
-                        format(arena, "%s=%s", path_base(first->index), first->index), NULL);
+        const char *index = new_index(project, first);
+        if (index)
+            command_add(arena, command, "--index", format(arena, "%s=%s", path_base(index), index),
+                        NULL);
         FOR_EACH (const Step, step, &project->additions) {
             if (same_list(place, place_for(project, step)) &&
-                same_text(step->index, first->index)) {
+                same_text(new_index(project, step), index)) {
                 command_add(arena, command, step_requirement(arena, step), NULL);
                 list_add(arena, &done, step);
             }

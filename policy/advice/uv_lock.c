@@ -37,6 +37,8 @@ static void read_field(Arena *arena, const char *line, LockedPackage *package)
         package->name = quoted_after(arena, line, "=");
     else if (after_prefix(line, "version = "))
         package->version = quoted_after(arena, line, "=");
+    else if (after_prefix(line, "source = { registry"))
+        package->index = quoted_after(arena, line, "=");
     else if (after_prefix(line, "source = { editable") || after_prefix(line, "source = { virtual"))
         package->directory = quoted_after(arena, line, "=");
 }

@@ -1,5 +1,7 @@
 """From failing to working, with each installer."""
 
+import os
+
 import pytest
 from fix.workshop import CUDART, NEW, OLD, ONLY_IN_NEW, RUNTIME, Workshop, write_wheel
 
@@ -146,3 +148,13 @@ def test_projects_own_pin_moves_and_stays_in_its_list(shop):
 
     main, _, groups = (shop.project / "pyproject.toml").read_text().partition("[dependency-groups]")
     assert RUNTIME not in main and f"{RUNTIME}>" in groups
+
+
+def test_file_that_is_cut_short_in_place(shop):
+    """uv links its files from its cache, so the copy there is damaged too."""
+    shop.publish("trainer", requires=[f"{RUNTIME}=={OLD}"])
+    shop.install("trainer")
+    os.truncate(shop.site / CUDART, 1000)
+    assert not shop.imports("trainer")
+
+    shop.assert_cured(shop.fix("--yes"), "trainer")

@@ -12,7 +12,7 @@ const char *hint_text(Context *context, Remedy remedy);
 
 /* The commands that carry out steps which all change packages. A hint quotes them; `fix` runs
  * them. */
-Script script_for(const Installer *installer, const List *steps);
+Script script_for(const Installer *installer, const List *given);
 
 /* For a shell. */
 const char *command_text(Arena *arena, const List *command);

@@ -45,6 +45,13 @@ const Package *installer_wheel(const Installer *installer, const char *name);
 /* Whether the step is about one of conda's packages, and not a wheel. */
 bool installer_uses_conda(const Installer *installer, const Step *step);
 
+/* The package's name for a command. To conda, - and _ are not the same. */
+const char *installer_spelling(const Installer *installer, const Step *step);
+
+/* Whether the step reinstalls a wheel whose library has another size than was recorded. uv links
+ * files from its cache, so one that was changed in place has changed there too. */
+bool installer_may_have_cached_damage(const Installer *installer, const Step *step);
+
 /* Commands for a set of steps. */
 typedef struct {
     List commands;       /* each a List of words */

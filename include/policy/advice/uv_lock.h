@@ -8,6 +8,7 @@
 typedef struct {
     const char *name;
     const char *version;
+    const char *index;     /* NULL if it is from none */
     const char *directory; /* relative to the lock, for the project's own packages; else NULL */
     List needs;            /* of LockedNeed */
 } LockedPackage;

@@ -77,6 +77,7 @@ def test_ctranslate2_for_another_cudnn(place, manager):
 import ctypes, glob, torch, ctranslate2
 for file in glob.glob(ctranslate2.__path__[0] + ".libs/libcudnn*"):
     ctypes.CDLL("libcudnn_ops_infer.so.8" if ".so.8" in file else "libcudnn_ops.so.9")
+assert torch.backends.cudnn.version() // 10000 == 9
 """
     assert_cured(place, code)
 

@@ -1,4 +1,4 @@
-"""The commands for projects, from their files alone. tests/fix/slow runs those for pixi."""
+"""The commands for each installer, from its files alone. tests/fix/slow runs conda and pixi."""
 
 import json
 import random
@@ -7,6 +7,7 @@ import pytest
 from support import standins
 
 CUDART = "libcudart.so.12"
+INDEX = "https://download.pytorch.org/whl/cu128"
 UV_LOCK = """\
 version = 1
 
@@ -104,3 +105,36 @@ def test_pixi_adds_to_the_environments_feature(scene, name, manifest, expected):
     (scene.root / "pixi.lock").touch()
 
     assert hint(scene, prefix) == expected
+
+
+def test_conda_is_given_its_own_spelling_of_a_name(scene):
+    prefix = scene.conda(cuda="12.8")
+    file = prefix.add(CUDART, "12.8.90")
+    record = {"depends": [], "files": [str(file.relative_to(prefix.path))]}
+    (prefix.path / "conda-meta/cuda-cudart_linux-64-12.8.90-0.json").write_text(json.dumps(record))
+    standins.extension(prefix.site.path / "a/a.so", [CUDART], runpath=prefix.path / "lib")
+    file.unlink()
+
+    assert hint(scene, prefix).endswith("--force-reinstall cuda-cudart_linux-64==12.8.90")
+
+
+@pytest.mark.parametrize(
+    "manager, expected",
+    [
+        ("pip", f"--index-url {INDEX} torch==2.9.1+cu128"),
+        ("uv", f"--index {INDEX} torch==2.9.1+cu128"),
+        ("uv-project", "uv sync --inexact --reinstall-package torch"),
+    ],
+)
+def test_build_from_another_index_is_reinstalled_from_there(scene, manager, expected):
+    venv = scene.venv(".venv")
+    file = standins.library(venv.site.path / "torch/lib" / CUDART, CUDART, "12.8.90")
+    venv.site.record(file, "torch", "2.9.1+cu128")
+    standins.extension(venv.site.path / "a/a.so", [CUDART], runpath=file.parent)
+    file.write_bytes(bytes(file.stat().st_size))
+    if manager != "pip":
+        (venv.path / "bin/pip").unlink()
+    if manager == "uv-project":
+        uv_project(scene.root, '[[package]]\nname = "torch"\nversion = "2.9.1+cu128"\n')
+
+    assert hint(scene, venv).endswith(expected)
