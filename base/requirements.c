@@ -316,7 +316,10 @@ bool requirement_parse(Arena *arena, const char *line, PackageRequirement *requi
 bool requirement_parse_conda(Arena *arena, const char *line, PackageRequirement *requirement)
 {
     const char *at = line;
-    *requirement = (PackageRequirement){.name = read_name(arena, &at)};
+    /* conda does not take - and _ for the same. */
+    const char *name = read_name(arena, &at);
+    size_t length = (size_t)(after_name(line) - line);
+    *requirement = (PackageRequirement){.name = name ? string_slice(arena, line, length) : NULL};
     Text specifiers = {.arena = arena};
     while (*at && *at != ' ') {
         const char *start = at;

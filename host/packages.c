@@ -35,7 +35,7 @@ Package *package_from_path(Arena *arena, const char *path)
     if (!name)
         return NULL;
     for (size_t i = 0; file + i < dash; i++)
-        name[i] = normal(file[i]);
+        name[i] = (char)(is_conda ? file[i] : normal(file[i]));
 
     const char *version = string_slice(arena, dash + 1, (size_t)(end - dash - 1));
     *package = (Package){.name = name, .version_text = version, .metadata = path};

@@ -1,6 +1,6 @@
 #include "cli/check/analyses.h"
 
-#include "base/arena.h"
+#include "base/faults.h"
 #include "cli/check/broken_pins.h"
 #include "cli/check/compilers.h"
 #include "cli/check/conclusion.h"
@@ -56,7 +56,7 @@ void checkup_run(Checkup *checkup, Target *target)
         mark_odd_builds(checkup);
         checkup->rehearsal = rehearse(target, &checkup->scan);
         hardware_finish(&checkup->hardware, target);
-        if (!arena_exhausted())
+        if (!fault_noted())
             analyse(checkup);
     }
     conclude(checkup);

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/map.h"
+#include "base/requirements.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/common/arguments.h"
@@ -45,7 +46,10 @@ static bool is_ignored(const Checkup *checkup, const Finding *finding)
 {
     FOR_EACH (const Ignored, ignored, &checkup->context->policy.ignored)
         if (equal(ignored->kind, finding->kind) && !equal(finding->kind, "broken_policy") &&
-            (!ignored->package || equal(ignored->package, finding->package)))
+            (!ignored->package ||
+             (finding->package &&
+              equal(ignored->package,
+                    package_name(checkup->arena, finding->package, strlen(finding->package))))))
             return true;
     return false;
 }

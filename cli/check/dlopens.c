@@ -48,7 +48,7 @@ static void check_found(Checkup *checkup, const Component *component, const Quer
     const Copy *copy = &verdict->chosen->copy;
     int major = copy_major(context, copy);
     if (!verdict_loaders_choice(verdict) && !component->opens_libraries && component->witness)
-        report_unreachable(checkup, component->witness->path, query->request.name, copy);
+        report_unreachable(checkup, component->witness->path, query->request.name, copy, NULL);
     Finding *finding = major && major != component->major
                            ? finding_new(checkup, "wrong_major", query->request.name, copy->library)
                            : NULL;

@@ -5,14 +5,18 @@
 #include "base/text.h"
 #include "cli/binaries/gpu_code.h"
 #include "cli/common/output.h"
+#include "host/environment.h"
 #include "host/files.h"
 #include "host/machine.h"
 #include "policy/catalog/libraries.h"
 #include "policy/copies/context.h"
+#include "policy/copies/copy_facts.h"
 #include "policy/copies/driver_facts.h"
+#include "policy/copies/origin.h"
 #include "policy/copies/provenance.h"
 #include "policy/copies/query.h"
 #include "policy/copies/resolve.h"
+#include "policy/copies/survey.h"
 #include "policy/decide/candidate.h"
 #include "policy/decide/copy.h"
 
@@ -54,15 +58,27 @@ bool hardware_options_are_sound(const Arguments *arguments)
     return true;
 }
 
-/* The machine's own sound copy, or NULL. One that an environment carries is never run. */
+/* One that an environment carries is never run, and says nothing of the machine. */
+static bool is_machines(Context *context, const Copy *copy)
+{
+    return copy_origin(context, copy, NULL, &(List){0}) == ORIGIN_SYSTEM &&
+           !site_around(context->scratch, copy->path) && !copy_defect(context, copy) &&
+           copy_driver_flaw(context, copy) != LOSS_STUB;
+}
+
+/* The one that a program would get, or else the next that is the machine's own; or NULL. */
 static const Copy *machines_copy(Target *target, const char *soname)
 {
-    Query query = query_new(&target->context, soname, &target->program, NULL, ASKED_BY_DLOPEN);
-    const Candidate *chosen = resolve(&target->context, &query).chosen;
-    return chosen && chosen->copy.origin == ORIGIN_SYSTEM && chosen->loss != LOSS_DEFECT &&
-                   copy_driver_flaw(&target->context, &chosen->copy) != LOSS_STUB
-               ? &chosen->copy
-               : NULL;
+    Context *context = &target->context;
+    Query query = query_new(context, soname, &target->program, NULL, ASKED_BY_DLOPEN);
+    const Candidate *chosen = resolve(context, &query).chosen;
+    if (!chosen || is_machines(context, &chosen->copy))
+        return chosen ? &chosen->copy : NULL;
+    List others = copies_in_reach(context, chosen->copy.library, &target->program);
+    FOR_EACH (const Candidate, other, &others)
+        if (is_machines(context, &other->copy))
+            return &other->copy;
+    return NULL;
 }
 
 void hardware_start(Hardware *hardware, Target *target)

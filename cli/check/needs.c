@@ -206,13 +206,17 @@ static void check_unmet(Checkup *checkup, const Need *need)
             finding->cause = cause_of_package(checkup, step->name);
 }
 
-void report_unreachable(Checkup *checkup, const char *requester, const char *name, const Copy *copy)
+void report_unreachable(Checkup *checkup, const char *requester, const char *name, const Copy *copy,
+                        const char *opener)
 {
     const Installed *user = owner_of_file(checkup, requester);
     const char *supplier = package_of_file(checkup, copy->path);
     /* A package that requires the wheel most often opens it by path, from Python. */
-    bool is_note = user && supplier && installed_requires(user, supplier);
-    const char *subject = is_note ? format(checkup->arena, "note on %s", user->package.name) : "";
+    if (user && supplier && installed_requires(user, supplier))
+        opener = "the package";
+    bool is_note = opener;
+    const char *subject =
+        is_note ? format(checkup->arena, "note on %s", user ? user->package.name : requester) : "";
     Finding *finding = finding_new(checkup, "unreachable", subject, copy->library);
     if (finding) {
         finding->fixed = true;
@@ -221,7 +225,7 @@ void report_unreachable(Checkup *checkup, const char *requester, const char *nam
         finding->advice.headline = format(
             checkup->arena, "%s needs %s, which is installed where the loader does not look%s",
             name_requester(checkup, requester), name,
-            is_note ? ", unless the package opens it first" : "");
+            is_note ? format(checkup->arena, ", unless %s opens it first", opener) : "");
     }
     finding = finding_get(checkup, "unreachable", subject);
     if (finding && (is_note || is_unreported(checkup, copy)))
@@ -230,12 +234,13 @@ void report_unreachable(Checkup *checkup, const char *requester, const char *nam
 
 static void check_reach(Checkup *checkup, const Need *need, const Rivals *rivals)
 {
-    /* Such a file counts on a copy being loaded before it, which some other file can bring about.
-     */
-    if (!need->comes_later && !(need->query.request.requester_copy && need->query.request.needed) &&
-        !among(&rivals->reached.copies, &need->answer->copy))
-        report_unreachable(checkup, need->query.requester->path, need->query.request.name,
-                           &need->answer->copy);
+    const Request *request = &need->query.request;
+    if (need->comes_later || (request->requester_copy && request->needed))
+        return;
+    /* A file may count on some other having loaded the copy before it. */
+    const LoadedCopy *reached = among(&rivals->reached.copies, &need->answer->copy);
+    report_unreachable(checkup, need->query.requester->path, request->name, &need->answer->copy,
+                       reached ? name_requester(checkup, reached->asked_by) : NULL);
 }
 
 static void check_family(Checkup *checkup, const Need *need)

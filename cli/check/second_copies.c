@@ -28,7 +28,9 @@
 /* The environment's own copy for the need's soname, or NULL. */
 static const Copy *environments_copy(Checkup *checkup, const Need *need)
 {
-    List copies = copies_in_reach(checkup->context, need->library, &checkup->target->program);
+    List copies = need->query.request.parsed.kind == NAME_SONAME
+                      ? need->verdict.candidates
+                      : copies_in_reach(checkup->context, need->library, &checkup->target->program);
     FOR_EACH (const Candidate, candidate, &copies)
         if (candidate->layout_rank &&
             version_equal(candidate->copy.abi, need->loaders_choice->copy.abi))

@@ -34,7 +34,7 @@ const char *project_prefix(Arena *arena, const char *directory)
 /* NULL after the root. */
 static const char *above(Arena *arena, const char *directory)
 {
-    return equal(directory, "/") ? NULL : path_parent(arena, directory);
+    return directory[0] == '/' && directory[1] ? path_parent(arena, directory) : NULL;
 }
 
 static const char *read_start(Arena *arena, const char *directory, const char *name)

@@ -11,7 +11,7 @@ bool release_is_valid(const char *version);
 int release_compare(const char *a, const char *b);
 
 typedef struct {
-    const char *name;       /* as package_name() spells it */
+    const char *name;       /* a wheel's as package_name() spells it */
     List extras;            /* likewise */
     const char *specifiers; /* ">=1.2,<2", with no spaces; "" allows any version */
     const char *marker;     /* NULL if it always applies */

@@ -7,7 +7,7 @@
 #include "host/machine.h"
 
 typedef struct {
-    const char *name; /* in lower case, with - for _ and . */
+    const char *name; /* a wheel's is in lower case, with - for _ and . */
     Version version;
     const char *version_text;
     const char *metadata; /* the .dist-info directory, or the file in conda-meta */

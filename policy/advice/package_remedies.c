@@ -92,10 +92,9 @@ static Step step_to_supply(Context *context, const Inventory *inventory, const L
 {
     Arena *scratch = context->scratch;
     int declared = conda_major(context);
-    if (declared && (!major || major == declared)) {
-        Supplier supplier = conda_package_supplying(scratch, library, abi, declared);
-        return (Step){STEP_INSTALL, supplier.name, supplier.specifier, declared};
-    }
+    Supplier condas = conda_package_supplying(scratch, library, abi, declared);
+    if (condas.name && (!major || major == declared))
+        return (Step){STEP_INSTALL, condas.name, condas.specifier, declared};
     const char *prefix = environment_prefix(&context->environment);
     if (prefix && !file_exists(path_join(scratch, prefix, "bin/python")))
         return (Step){0};

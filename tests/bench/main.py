@@ -5,10 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import attaching, costs, growth, start_up
+from . import attaching, checking, costs, growth, start_up
 
 BENCHMARKS = {
-    job.__name__: job for part in (costs, growth, start_up, attaching) for job in part.BENCHMARKS
+    job.__name__: job
+    for part in (costs, growth, start_up, attaching, checking)
+    for job in part.BENCHMARKS
 }
 
 

@@ -20,7 +20,7 @@ PYTHONS = ["3.9.18", "3.12.1", "3.14.0"]
 def reader():
     """The stamp has it built again when any of its sources changes."""
     files = [*ROOT.glob("base/*.c"), ROOT / "host/files.c", *ROOT.glob("cli/binaries/*.c")]
-    files.sort()
+    files = sorted([*files, *ROOT.glob("policy/catalog/*.c")])
     everything = [*files, *sorted(ROOT.glob("include/**/*.h"))]
     text = "".join(file.read_text() for file in everything)
     stamp = f"-DSOURCES={zlib.crc32(text.encode())}"
@@ -79,3 +79,12 @@ def images_by_cuobjdump(cuobjdump, file):
         names = re.findall(r"\.sm_(\d+[af]?)\.(?:cubin|ptx)$", listing, re.MULTILINE)
         images.update(f"{kind}_{name}" for name in names)
     return images
+
+
+def suppliers(installer, major):
+    """The sonames that hints name each package for. `installer` is "pip" or "conda"."""
+    sonames = {}
+    for word in ask([("suppliers", installer, major)])[0].split():
+        package, soname = word.split(":")
+        sonames.setdefault(package, set()).add(soname)
+    return sonames

@@ -4,10 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arena.h"
+#include "base/list.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "base/version.h"
 #include "cli/binaries/embedded.h"
 #include "cli/binaries/gpu_code.h"
+#include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
+#include "policy/catalog/suppliers.h"
 
 static void print_requirement(Arena *arena, const char *line, bool is_conda)
 {
@@ -21,6 +27,24 @@ static void print_requirement(Arena *arena, const char *line, bool is_conda)
         printf("%s ", extra);
     const char *last = is_conda ? found.build : found.marker;
     printf("\t%s\t%s", found.specifiers, last ? last : "");
+}
+
+/* Each package that a hint can name for a CUDA major, with a soname that it is named for. */
+static void print_suppliers(Arena *arena, bool of_conda, int major)
+{
+    const Library *library;
+    for (size_t i = 0; (library = catalog_at(i)); i++) {
+        const char *number = library->sonames[major - FIRST_MAJOR];
+        Version known = version_read(&number);
+        for (int own = 0; own < (library->traits & TRAIT_TOOLKIT ? known.count > 0 : 12); own++) {
+            Version abi = library->traits & TRAIT_TOOLKIT ? known : (Version){{own}, 1};
+            Supplier supplier =
+                (of_conda ? conda_package_supplying : wheel_supplying)(arena, library, abi, major);
+            if (supplier.name)
+                printf("%s%s:%s ", supplier.name, supplier.specifier ? supplier.specifier : "",
+                       library_soname(arena, library, abi));
+        }
+    }
 }
 
 static void print_file(Arena *arena, const char *question, const char *path)
@@ -54,6 +78,10 @@ int main(void)
         const char **field = (const char **)fields.items;
         if (equal(field[0], "requirement") || equal(field[0], "conda"))
             print_requirement(&arena, field[1], equal(field[0], "conda"));
+        else if (equal(field[0], "suppliers"))
+            print_suppliers(&arena, equal(field[1], "conda"), read_number(&field[2]));
+        else if (equal(field[0], "meet"))
+            printf("%d", specifiers_meet(&arena, field[1], field[2]));
         else if (equal(field[0], "valid"))
             printf("%d", release_is_valid(field[1]));
         else if (equal(field[0], "compare"))

@@ -95,3 +95,19 @@ def test_condas_build_strings():
     assert ask([("conda", "pytorch * cuda*_mkl*")]) == ["pytorch\t\t\tcuda*_mkl*"]
     builds = ["cuda129_mkl_h0", "cuda_mkl", "cpu_mkl_h0", "cuda129_generic"]
     assert ask(("build", "cuda*_mkl*", build) for build in builds) == ["1", "1", "0", "0"]
+
+
+@pytest.mark.parametrize(
+    "a, b, meet",
+    [
+        ("==2.27.5", "==2.25.1", False),
+        ("==2.27.5", ">=2.27,<3", True),
+        (">12.8.90", "==12.8.90", False),
+        (">1", "<1.0.1", True),
+        ("==8.*", ">=9.1", False),
+        ("==9.*", ">9.1", True),
+        ("<2", "<3", True),
+    ],
+)
+def test_whether_two_pins_leave_a_version(a, b, meet):
+    assert disagreements({("meet", a, b): meet, ("meet", b, a): meet}) == {}

@@ -8,10 +8,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Callable
 
 import pytest
+from packaging.utils import canonicalize_name
+from readers.asking import assert_requirements_agree
 
 PINS = Path(__file__).parent / "pins"
 KEEP = os.environ.get("STACKS_KEEP")
@@ -91,6 +94,15 @@ def toolkit(root: Path, pins: Path) -> None:
     shutil.rmtree(wheels)
 
 
+def assert_requirements_are_read_rightly(root: Path) -> None:
+    """Compares the product's reading of every Requires-Dist line with that of `packaging`."""
+    sites = [root, *root.glob("lib/python3*/site-packages")]
+    found = list(distributions(path=list(map(str, sites))))
+    versions = {canonicalize_name(package.name): [package.version] for package in found}
+    lines = sorted({line for package in found for line in package.requires or []})
+    assert_requirements_agree(lines, lambda name: [*versions.get(name, []), "1.0", "12.8.90"])
+
+
 @contextmanager
 def built(name: str, build: Callable[[Path, Path], None]) -> Iterator[Install]:
     """Builds pins/NAME.txt for the length of the block, or for good under --keep.
@@ -110,4 +122,16 @@ def built(name: str, build: Callable[[Path, Path], None]) -> Iterator[Install]:
             for pins in steps:
                 build(root, pins)
             stamp.write_text(wanted)
+        assert_requirements_are_read_rightly(root)
         yield Install(root)
+
+
+@contextmanager
+def changed(original: Install, *names: str) -> Iterator[Install]:
+    """A venv's twin with more pins installed. It is made of hard links: uv replaces files."""
+    with tempfile.TemporaryDirectory(dir=original.root.parent) as scratch:
+        twin = Install(Path(scratch) / "venv")
+        subprocess.run(["cp", "-al", original.root, twin.root], check=True)
+        for name in names:
+            venv(twin.root, PINS / f"{name}.txt")
+        yield twin

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,7 +58,16 @@ class Checked:
     status: int
     messages: list[str]
     copies: set[tuple[str, str]]
-    """The library and source of each copy that a finding names."""
+    """The library and source of each copy that a finding or a note names."""
+    findings: list[dict]
+    notes: list[dict]
+
+    @property
+    def only(self) -> dict:
+        """The one cause, which the module does not fix."""
+        causes = [finding for finding in self.findings if not finding["folded"]]
+        assert self.status == 1 and len(causes) == 1, self.messages
+        return causes[0]
 
     def assert_clean(self) -> None:
         assert (self.status, self.messages) == (0, [])
@@ -120,16 +130,23 @@ class Setup:
     def audited(self, code: str) -> Run:
         return self.execute(COMMAND, "run", self.environment.python, "-c", SAVE_MAPS_AT_EXIT + code)
 
-    def check(self) -> Checked:
-        run = self.execute(COMMAND, "check", "--json", self.environment.root)
+    def check(self, *options: str) -> Checked:
+        run = self.execute(COMMAND, "check", "--json", *options, self.environment.root)
         assert run.stderr == ""
-        findings = json.loads(run.stdout)["findings"]
+        report = json.loads(run.stdout)
+        findings, notes = report["findings"], report["notes"]
         copies = {
             (copy["library"], self.source_of(Path(copy["path"])))
-            for finding in findings
+            for finding in findings + notes
             for copy in finding["copies"]
         }
-        return Checked(run.status, [finding["message"] for finding in findings], copies)
+        messages = [finding["message"] for finding in findings]
+        return Checked(run.status, messages, copies, findings, notes)
+
+    def follow_hint(self) -> None:
+        """Pastes the one finding's hint. No requirement may be broken afterwards."""
+        subprocess.run(["sh", "-ec", self.check().only["hint"]], check=True)
+        subprocess.run(["uv", "pip", "check", "--python", self.environment.python], check=True)
 
     def assert_unchanged(self, code: str, *libraries: str) -> Run:
         """The code works and loads these libraries, and the module makes no difference at all."""

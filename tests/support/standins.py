@@ -19,7 +19,7 @@ KNOWN = {
     "nccl": ("nccl", "nvidia_nccl", "nccl"),
     "cudnn": ("cudnn", "nvidia_cudnn", "cudnn"),
 }
-WITHOUT_SYMBOL_VERSIONS = ("nccl", "cuda", "cufile", "nvrtc-builtins")
+WITHOUT_SYMBOL_VERSIONS = ("nccl", "cuda", "cufile", "nvrtc-builtins", "c10", "torch_cuda")
 
 # Not a tail call: the loader takes the caller's return address for the requester.
 OPENER = """

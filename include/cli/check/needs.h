@@ -6,6 +6,7 @@
 
 void check_needs(Checkup *checkup);
 
-/* A file needs a library that only the module would find. */
-void report_unreachable(Checkup *checkup, const char *requester, const char *name,
-                        const Copy *copy);
+/* A file needs a library that only the module would find. It is a note where something else,
+ * the `opener`, may well load it first. */
+void report_unreachable(Checkup *checkup, const char *requester, const char *name, const Copy *copy,
+                        const char *opener);

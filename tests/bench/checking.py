@@ -1,0 +1,53 @@
+"""What `check` costs on the largest environments."""
+
+import os
+import resource
+import statistics
+
+from support import installs, standins
+from support.toolchain import COMMAND, ROOT
+
+from .measure import Job, race
+from .workloads import python_with
+
+
+def processor_seconds(job):
+    """Unlike the time on the clock, this holds on a busy machine."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    job.output()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def check_vllm(directory):
+    """STACKS_KEEP names a directory where tests/stacks has built it already."""
+    prefix = os.path.join(os.environ.get("STACKS_KEEP", directory), "vllm")
+    if not os.path.isdir(prefix):
+        pins = ROOT / "tests/stacks/pins/vllm.txt"
+        prefix = python_with("vllm", "--no-deps", "--requirement", pins).parent.parent
+    job = Job(COMMAND, "check", prefix)
+    (timing,) = race(9, job)
+    processor = statistics.median(processor_seconds(job) for _ in range(5))
+    yield f"{timing} warm (at most 500 ms)", timing.median <= 0.5
+    yield f"{processor * 1000:.0f} ms of processor time", None
+    yield f"{timing.kilobytes / 1024:.0f} MB (at most 60)", timing.kilobytes <= 60 * 1024
+
+
+def check_many_files(directory):
+    """20,000 packages, each with an extension that links four of NVIDIA's libraries."""
+    venv = installs.Venv(directory / "venv")
+    names = ["libcudart.so.12", "libnvrtc.so.12", "libcublasLt.so.12", "libcusparse.so.12"]
+    homes = [venv.site.add(name, "12.8.90").parent.relative_to(venv.site.path) for name in names]
+    rpath = ":".join(f"$ORIGIN/../{home}" for home in homes)
+    model = standins.extension(directory / "model.so", names, rpath=rpath)
+    for number in range(20000):
+        file = venv.site.path / f"package{number}/extension.so"
+        file.parent.mkdir()
+        os.link(model, file)
+        venv.site.record(file, f"package{number}", "1.0")
+    (timing,) = race(2, Job("/usr/bin/prlimit", "--as=100000000", COMMAND, "check", venv.path))
+    yield f"{timing}, within 100 MB of address space", None
+    yield f"{timing.kilobytes / 1024:.0f} MB (at most 100)", timing.kilobytes <= 100 * 1024
+
+
+BENCHMARKS = [check_vllm, check_many_files]

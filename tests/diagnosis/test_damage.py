@@ -1,0 +1,141 @@
+"""Damaged and half-removed installs, and `check` short of memory."""
+
+import os
+
+import pytest
+from diagnosis.wheels import (
+    Report,
+    conda_package,
+    cudart,
+    describe,
+    torch,
+    wheel,
+)
+from support import fetch
+from support.toolchain import COMMAND
+
+
+def test_wheel_with_a_zeroed_tail(scene, venv):
+    venv.site.add_real(fetch.wheel("nvidia-cuda-runtime-cu12", "12.8.90"))
+    file = next(venv.site.path.rglob(cudart(12)))
+    data = file.read_bytes()
+    file.unlink()
+    file.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
+
+    hint = Report(scene, venv.path).only("damaged", "nvidia-cuda-runtime-cu12")["hint"]
+
+    assert hint.endswith("--force-reinstall --no-deps nvidia-cuda-runtime-cu12==12.8.90")
+
+
+@pytest.mark.parametrize("size", [0, 3000])
+def test_frameworks_own_file_is_cut_short(scene, venv, size):
+    os.truncate(torch(venv).split()[1], size)
+
+    assert (
+        "libtorch_cuda.so (torch 2.9.1)"
+        in Report(scene, venv.path).only("damaged", "torch")["message"]
+    )
+
+
+def test_damaged_file_that_has_nothing_to_do_with_cuda_is_named(scene, venv):
+    os.truncate(wheel(venv, "json5", "1.0", "json5/fast.so"), 3000)
+    (venv.site.path / "libscript.so").write_text("INPUT(-lc)\n")
+
+    report = Report(scene, venv.path)
+
+    assert (
+        len(report.document["notes"]) == 1
+        and "json5/fast.so" in report.note("unreadable")["message"]
+    )
+
+
+@pytest.mark.parametrize("content", [b"\0" * 500, b"Name: a\nRequires-Dist: [[[\n", b""])
+def test_damaged_metadata_is_named_and_the_rest_is_read(scene, venv, content):
+    torch(venv)
+    (describe(venv, "a", "1.0") / "METADATA").write_bytes(content)
+    describe(venv, "b", "1.0", "torch>=3")
+
+    report = Report(scene, venv.path)
+
+    assert (
+        report.only("broken_pin", "b")
+        and "a-1.0.dist-info" in report.notes["unreadable"]["message"]
+    )
+
+
+def test_directory_that_cannot_be_read_is_named(scene, venv):
+    scene.drop_privileges()
+    (venv.site.path / "private").mkdir(mode=0)
+
+    assert "private was skipped" in Report(scene, venv.path).note("unreadable")["message"]
+
+
+def test_pips_leftover_is_named_and_is_no_install(scene, venv):
+    stash = venv.site.add(cudart(12), "12.8.90", directory="nvidia/~uda_runtime/lib").parents[1]
+    (info,) = venv.site.path.glob("*.dist-info")
+    info.rename(info.with_name("~" + info.name[1:]))
+    wheel(venv, "a", "1.0", "a/a.so", [cudart(12)])
+
+    report = Report(scene, venv.path)
+
+    assert report.only("missing", "a")["hint"].endswith("pip install nvidia-cuda-runtime-cu12")
+    hints = {note["hint"] for note in report.document["notes"] if note["kind"] == "leftover"}
+    assert len(hints) == 2 and f"rm -r '{stash.relative_to(scene.root)}'" in hints
+
+
+def test_wheel_whose_file_has_gone_though_the_system_has_one(scene, venv):
+    venv.site.add("libcublas.so.12", "12.8.4").unlink()
+    scene.on_library_path().add("libcublas.so.12", "12.1.3")
+
+    assert "has gone" in Report(scene, venv.path).only("damaged", "nvidia-cublas-cu12")["message"]
+
+
+def test_conda_package_whose_file_has_gone(scene):
+    conda = scene.conda(cuda="12.4")
+    file = conda.add(cudart(12), "12.4.127")
+    conda_package(
+        conda, "cuda-cudart_linux-64", "12.4.127", files=[file, file.with_name(cudart(12))]
+    )
+    conda_package(conda, "cuda-cudart", "12.4.127", files=[conda.path / "lib" / cudart(12)])
+    wheel(conda, "a", "1.0", "a/a.so", [cudart(12)], rpath=conda.path / "lib")
+    file.unlink()
+
+    (step,) = Report(scene, conda.path).findings[0]["remedy"]
+
+    assert "reinstall" in step.values() and "cuda-cudart_linux-64" in step.values()
+
+
+def many_packages(venv, count, own_run_paths=False):
+    names = [cudart(12), "libnvrtc.so.12", "libcublasLt.so.12", "libcusparse.so.12"]
+    rpath = [
+        f"$ORIGIN/../{venv.site.add(n, '12.8.90').parent.relative_to(venv.site.path)}"
+        for n in names
+    ]
+    model = wheel(
+        venv,
+        "first",
+        "1.0",
+        "first/e.so",
+        names,
+        rpath=":".join(["$ORIGIN"] * own_run_paths + rpath),
+    )
+    for number in range(count):
+        file = venv.site.path / f"p{number}/e.so"
+        file.parent.mkdir()
+        os.link(model, file)
+        venv.site.record(file, f"p{number}", "1.0")
+
+
+def under_cap(scene, venv, kilobytes):
+    return scene.execute(
+        "/usr/bin/prlimit", f"--as={kilobytes * 1024}", COMMAND, "check", venv.path
+    )
+
+
+@pytest.mark.parametrize("own_run_paths", [False, True])
+def test_thousands_of_files_under_a_memory_cap(scene, venv, own_run_paths):
+    many_packages(venv, 2000, own_run_paths)
+
+    run = under_cap(scene, venv, 40 * 1024)
+
+    assert (run.status, run.stderr) == (0, "") and "no problems (2006 ELF" in run.stdout

@@ -1,0 +1,233 @@
+"""Requirements that are not kept, and remedies that keep them."""
+
+import pytest
+from diagnosis.wheels import (
+    CUDNN,
+    NCCL,
+    Report,
+    conda_package,
+    cudart,
+    describe,
+    torch,
+    torch_extension,
+    uninstall,
+    wheel,
+)
+from support import standins
+
+PIP = "venv/bin/python -m pip"
+
+
+def replace_nccl(venv, version):
+    uninstall(venv, "nvidia-nccl-cu12")
+    venv.site.add(NCCL, version)
+
+
+def test_downgraded_library_goes_back_to_the_pin(scene, venv):
+    import_torch = torch(venv)
+    replace_nccl(venv, "2.25.1")
+
+    report = Report(scene, venv.path)
+
+    finding = report.only("too_old", "torch")
+    assert len(report.findings) == 1 and "pins that version" not in finding["message"]
+    assert finding["hint"] == f"{PIP} install nvidia-nccl-cu12==2.27.5"
+    assert scene.audited(venv.python, import_torch).messages[0].endswith(finding["hint"])
+
+
+def test_two_packages_pin_one_library_differently(scene, venv):
+    import_torch = torch(venv, "2.9.0")
+    replace_nccl(venv, "2.25.1")
+    describe(venv, "paddlepaddle-gpu", "3.2.0", "nvidia-nccl-cu12==2.25.1")
+
+    finding = Report(scene, venv.path).findings[-1]
+
+    assert "ncclSince27" in scene.bare(venv.python, import_torch).stdout
+    assert finding["kind"] == "too_old"
+    assert finding["message"].endswith(
+        "; torch 2.9.0 pins nvidia-nccl-cu12==2.27.5; paddlepaddle-gpu 3.2.0 pins that version"
+    )
+    assert finding["hint"].startswith("no version suits both: ")
+    assert "==2.27.5" in finding["hint"] and "==2.25.1" in finding["hint"]
+
+
+@pytest.mark.parametrize("version, is_certain", [("9.1.0", True), ("9.12.0", False)])
+def test_library_that_is_only_newer_than_its_pin_is_a_note(scene, venv, version, is_certain):
+    torch(venv)
+    uninstall(venv, "nvidia-cudnn-cu12")
+    venv.site.add(CUDNN, version, runpath="$ORIGIN")
+    venv.site.add("libcudnn_graph.so.9", version)
+
+    report = Report(scene, venv.path)
+
+    said = report.only("broken_pin", "torch") if is_certain else report.note("broken_pin")
+    assert said["message"] == (
+        f"torch 2.9.1 pins nvidia-cudnn-cu12==9.10.2, but nvidia-cudnn-cu12 {version} is installed"
+    )
+    assert said["hint"] == f"{PIP} install nvidia-cudnn-cu12==9.10.2"
+
+
+def test_torchvision_for_an_earlier_torch_links_and_still_fails(scene, venv):
+    torch(venv, "2.9.1+cu126")
+    torch_extension(venv, "torchvision", "0.23.0", requires=["torch==2.8.0"])
+
+    hint = Report(scene, venv.path).only("broken_pin", "torchvision")["hint"]
+
+    assert "torchvision==0.24.1" in hint and "https://download.pytorch.org/whl/cu126" in hint
+
+
+def test_pins_that_do_not_apply_or_do_not_concern_cuda(scene, venv):
+    torch(venv, "2.9.1+cu128")
+    describe(venv, "numpy", "2.3.0")
+    inactive = "torch==1.0; sys_platform == 'win32'", "torch==1.0; python_version < '3.9'"
+    describe(venv, "app", "1.0", *inactive, "torch==1.0; extra == 'old'", "numpy<2", "torch==2.9.1")
+
+    Report(scene, venv.path).assert_healthy()
+
+
+def test_pin_under_an_extra_that_another_package_asks_for(scene, venv):
+    venv.site.add("libcublas.so.13", "13.0.0", cuda=13)
+    describe(venv, "cuda-toolkit", "13.0.3", "nvidia-cublas==13.1.1.*; extra == 'cublas'")
+    Report(scene, venv.path).assert_healthy()
+
+    describe(venv, "app", "1.0", "cuda-toolkit[cublas]==13.0.3")
+
+    assert (
+        Report(scene, venv.path)
+        .only("broken_pin", "cuda-toolkit")["hint"]
+        .endswith("'nvidia-cublas==13.1.1.*'")
+    )
+
+
+def test_condas_depends(scene):
+    conda = scene.conda(cuda="12.9")
+    conda_package(conda, "pytorch", "2.10.0", "cuda129_h0", ["nccl >=2.28,<3.0a0", "python 3.12.*"])
+    conda_package(conda, "nccl", "2.28.9")
+    Report(scene, conda.path).assert_healthy()
+
+    (conda.path / "conda-meta/nccl-2.28.9-h0_0.json").unlink()
+    conda_package(conda, "nccl", "2.21.5")
+
+    assert "'nccl>=2.28,<3.0a0'" in Report(scene, conda.path).only("broken_pin", "pytorch")["hint"]
+
+
+def test_jaxs_plugin_must_be_of_jaxlibs_version(scene, venv):
+    describe(venv, "jaxlib", "0.6.2")
+    describe(venv, "jax-cuda12-pjrt", "0.5.0")
+
+    assert (
+        Report(scene, venv.path)
+        .only("broken_pin", "jax-cuda12-pjrt")["hint"]
+        .endswith("pjrt==0.6.2")
+    )
+
+
+def test_missing_library_is_installed_at_the_frameworks_pin(scene, venv):
+    import_torch = torch(venv, cuda="13.0")
+    uninstall(venv, "nvidia-cudnn-cu13")
+
+    report = Report(scene, venv.path)
+
+    hint = report.only("missing", "torch")["hint"]
+    assert hint == f"{PIP} install nvidia-cudnn-cu13==9.10.2" and not report.notes
+    (message,) = scene.audited(venv.python, import_torch).messages
+    assert message.startswith("libtorch_cuda.so (torch 2.9.1) needs") and message.endswith(hint)
+
+
+def test_missing_library_is_installed_within_every_range(scene, venv):
+    wheel(venv, "a", "1.0", "a/a.so", ["libcublas.so.12"], ["nvidia-cublas-cu12>=12.1"])
+    describe(venv, "b", "1.0", "nvidia-cublas-cu12<12.7")
+
+    hint = Report(scene, venv.path).only("missing", "a")["hint"]
+
+    assert hint.split()[-1] in (
+        "'nvidia-cublas-cu12>=12.1,<12.7'",
+        "'nvidia-cublas-cu12<12.7,>=12.1'",
+    )
+
+
+def bundle_cudnn_8(venv, package, version):
+    name = "libcudnn-463fd6d5.so.8.9.7"
+    front = standins.library(
+        venv.site.path / "c.libs" / name, name, "8.9.7", symbol_version="libcudnn.so.8"
+    )
+    needs = {(name, "libcudnn.so.8"): ["cudnnSince0"]}
+    wheel(venv, package, version, "c.libs/engine.so", needs, rpath="$ORIGIN")
+    describe(venv, package, version, files=[front])
+
+
+def test_cudnn_8_does_not_take_the_place_of_torchs_9(scene, venv):
+    torch(venv, "2.5.1", "12.4")
+    bundle_cudnn_8(venv, "ctranslate2", "4.4.0")
+
+    finding = Report(scene, venv.path).only("missing", "ctranslate2")
+
+    assert "libcudnn_ops_infer.so.8" in finding["message"]
+    assert finding["hint"] == f"{PIP} install 'ctranslate2>=4.5,<5'"
+
+
+def test_cudnn_8_for_a_package_with_no_known_later_release(scene, venv):
+    torch(venv)
+    bundle_cudnn_8(venv, "engine", "1.0")
+
+    hint = Report(scene, venv.path).only("missing", "engine")["hint"]
+
+    assert hint.startswith(
+        "no version suits both: engine 1.0 needs nvidia-cudnn-cu12==8.*, and torch"
+    )
+
+
+@pytest.mark.parametrize("user", ["xgboost", "other"])
+def test_second_nccl_wheel_goes_only_if_its_user_can_do_without(scene, venv, user):
+    torch(venv, "2.11.0", "13.0")
+    original = (venv.site.path / "nvidia/nccl/lib" / NCCL).read_bytes()
+    nccl = venv.site.add(NCCL, "2.28.9", source="char larger[9000] = {1};")
+    describe(venv, user, "3.2.0", "nvidia-nccl-cu12")
+
+    hint = Report(scene, venv.path).only("two_owners", "nvidia-nccl-cu13")["hint"]
+
+    assert hint.endswith("--force-reinstall --no-deps nvidia-nccl-cu13==2.27.5")
+    assert ("uninstall" in hint) == ("xgboost-cu13==3.2.0" in hint) == (user == "xgboost")
+    if user == "other":
+        nccl.write_bytes(original)
+        assert (
+            "until the other is installed again"
+            in Report(scene, venv.path).note("two_owners")["message"]
+        )
+
+
+def test_cpu_and_gpu_builds_overwrite_each_other(scene, venv):
+    wheel(
+        venv, "onnxruntime-gpu", "1.23.2", "onnxruntime/state.so", source="char larger[9000] = {1};"
+    )
+    wheel(venv, "onnxruntime", "1.23.2", "onnxruntime/state.so")
+
+    hint = Report(scene, venv.path).only("two_owners", "onnxruntime-gpu")["hint"]
+
+    assert hint.startswith(f"{PIP} uninstall -y onnxruntime && ")
+
+
+@pytest.mark.parametrize(
+    "soname, cuda, ending",
+    [
+        ("libnvToolsExt.so.1", 12, "'nvidia-nvtx-cu12<12.9'"),
+        ("libcudss.so.0", 12, "'nvidia-cudss-cu12==0.*'"),
+        ("libnvToolsExt.so.1", 13, None),
+        ("libcudnn.so.8", 13, None),
+        ("libnvinfer.so.8", 12, None),
+    ],
+)
+def test_hint_names_only_a_package_that_ships_the_soname(scene, venv, soname, cuda, ending):
+    runtime = venv.site.add(cudart(cuda), f"{cuda}.0.1", cuda=cuda)
+    wheel(venv, "a", "1.0", "a/a.so", [cudart(cuda), soname], rpath=runtime.parent)
+
+    hint = Report(scene, venv.path).only("missing", "a")["hint"]
+
+    assert (hint and hint.split()[-1]) == ending
+
+
+def test_conda_has_one_package_for_cuda_11(scene):
+    conda = scene.conda(cuda="11.8")
+    wheel(conda, "a", "1.0", "a/a.so", ["libcublas.so.11"])
+
+    assert " cudatoolkit " in Report(scene, conda.path).only("missing", "a")["hint"]
