@@ -10,6 +10,7 @@ enum {
 };
 
 static long noted;
+static void (*on_no_memory)(void);
 
 static bool may_pass(long result)
 {
@@ -53,6 +54,13 @@ void fault_note(long error)
 {
     if (!noted || error == -ENOMEM)
         noted = error;
+    if (error == -ENOMEM && on_no_memory)
+        on_no_memory();
+}
+
+void faults_on_no_memory(void (*handler)(void))
+{
+    on_no_memory = handler;
 }
 
 long fault_noted(void)

@@ -1,7 +1,8 @@
 /* cudaaudit check */
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "base/arena.h"
 #include "base/faults.h"
 #include "cli/check/analyses.h"
 #include "cli/check/check_report.h"
@@ -13,19 +14,30 @@
 #include "cli/common/output.h"
 #include "cli/common/target.h"
 
+/* Whatever was found from here on might be wrong. */
+static void give_up(void)
+{
+    show_progress(NULL, 0);
+    fputs(
+        "cudaaudit: out of memory, so nothing was judged. Each library is mapped whole, and counts "
+        "against ulimit -v\n",
+        stderr);
+    _exit(EXIT_USAGE);
+}
+
 static int check(const Arguments *arguments)
 {
     Target target;
     Checkup checkup;
+    faults_on_no_memory(give_up);
     if (!hardware_options_are_sound(arguments) ||
         !target_open(&target, arguments, path_operand(arguments, 0)))
         return EXIT_USAGE;
     checkup_run(&checkup, &target);
-    /* What was found meanwhile may be wrong. Of a lack of memory, main() speaks. */
-    if (fault_noted() && !arena_exhausted())
+    if (fault_noted()) {
         complain("could not read all of %s: %s", target.path, strerror((int)-fault_noted()));
-    if (fault_noted())
         return EXIT_USAGE;
+    }
     if (arguments->json)
         report_print_json(&checkup);
     else

@@ -16,8 +16,8 @@ static bool add_name(void *state, const char *bytes)
     size_t length = strnlen(bytes, SECTION_MATCH_ROOM);
     if (length == SECTION_MATCH_ROOM || bytes[-1] == ' ' || bytes[-1] == '/')
         return true;
-    const char *suffix = strstr(bytes, ".so.");
-    if (suffix && is_digit(bytes[length - 1]) && !suffix[3 + strspn(suffix + 3, ".0123456789")] &&
+    const char *suffix = strstr(bytes, ".so");
+    if (suffix && bytes[length - 1] != '.' && !suffix[3 + strspn(suffix + 3, ".0123456789")] &&
         !strchr(bytes, ' ') && !list_has_string(search->names, bytes))
         list_add(search->arena, search->names, string_copy(search->arena, bytes));
     return true;

@@ -145,6 +145,5 @@ void report_print_json(Checkup *checkup)
     findings_to_json(checkup, "findings", &checkup->findings, &json);
     findings_to_json(checkup, "notes", &checkup->notes, &json);
     json_number(&json, "ignored", (long)checkup->ignored);
-    if (!arena_exhausted())
-        document_end(&json);
+    document_end(&json);
 }

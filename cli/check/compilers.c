@@ -22,7 +22,6 @@
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/names.h"
-#include "policy/catalog/suppliers.h"
 
 #define RELEASE_TEXT "Cuda compilation tools, release "
 #define XLA_DIRECTORY_FLAG "--xla_gpu_cuda_data_dir="
@@ -147,10 +146,9 @@ static void check_xla(Checkup *checkup, const Component *component)
     list_add(arena, &toolkits, variable(checkup, "CUDA_HOME"));
     add_toolkit_on_path(checkup, &toolkits, "ptxas");
 
-    Supplier wheel = wheel_supplying(arena, catalog_find("nvvm"), NO_VERSION, major);
     Remedy remedy =
         major == 12 && !checkup->context->environment.is_conda
-            ? remedy_of(arena, (Step){STEP_INSTALL, wheel.name})
+            ? remedy_of(arena, (Step){STEP_INSTALL, "nvidia-cuda-nvcc-cu12"})
             : remedy_in_words(arena,
                               format(arena,
                                      "install CUDA %d's nvcc, or set XLA_FLAGS=" XLA_DIRECTORY_FLAG

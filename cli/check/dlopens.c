@@ -7,6 +7,7 @@
 #include "cli/check/needs.h"
 #include "cli/common/target.h"
 #include "cli/rehearsal/components.h"
+#include "cli/rehearsal/scan.h"
 #include "host/packages.h"
 #include "host/search.h"
 #include "policy/advice/advice.h"
@@ -21,6 +22,7 @@
 #include "policy/copies/query.h"
 #include "policy/copies/resolve.h"
 #include "policy/copies/survey.h"
+#include "policy/decide/candidate.h"
 #include "policy/decide/copy.h"
 #include "policy/decide/verdict.h"
 
@@ -41,29 +43,73 @@ static Version abi_wanted(Checkup *checkup, const Component *component, const Li
     return has_older || component->major == 11 ? older : (Version){{9}, 1};
 }
 
-static void check_found(Checkup *checkup, const Component *component, const Query *query,
-                        const Verdict *verdict)
+static Finding *check_major(Checkup *checkup, const Component *component, int built,
+                            const char *name, const Copy *copy)
 {
     Context *context = checkup->context;
-    const Copy *copy = &verdict->chosen->copy;
     int major = copy_major(context, copy);
-    if (!verdict_loaders_choice(verdict) && !component->opens_libraries && component->witness)
-        report_unreachable(checkup, component->witness->path, query->request.name, copy, NULL);
-    Finding *finding = major && major != component->major
-                           ? finding_new(checkup, "wrong_major", query->request.name, copy->library)
-                           : NULL;
+    Finding *finding =
+        major && major != built ? finding_new(checkup, "wrong_major", name, copy->library) : NULL;
     if (!finding)
-        return;
+        return NULL;
     finding->package = component_package(component);
     finding->cause = cause_of_copy(checkup, copy);
     FOR_EACH (const Component, other, &checkup->components.all)
         finding->cause = other->is_odd && other->major == major ? CAUSE_MAJORS : finding->cause;
     finding->advice.headline =
         format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d",
-               component_text(context, component), component->major, query->request.name, major);
+               component_text(context, component), built, name, major);
     advice_add(context, &finding->advice, "loads", copy, NULL);
-    finding->advice.remedy = remedy_other_major(context, checkup->inventory, copy, component->major,
-                                                component->installed);
+    /* The number in a soname may differ between majors, and an unversioned name has none. */
+    Copy wrong = *copy;
+    wrong.abi = catalog_parse(name).abi;
+    finding->advice.remedy =
+        remedy_other_major(context, checkup->inventory, &wrong, built, component->installed);
+    return finding;
+}
+
+static void check_found(Checkup *checkup, const Component *component, const Query *query,
+                        const Verdict *verdict)
+{
+    const Copy *copy = &verdict->chosen->copy;
+    if (!verdict_loaders_choice(verdict) && !component->opens_libraries && component->witness)
+        report_unreachable(checkup, component->witness->path, query->request.name, copy, NULL);
+    check_major(checkup, component, component->major, query->request.name, copy);
+}
+
+static bool names_library(const List *names, const Library *library)
+{
+    FOR_EACH (const char, name, names)
+        if (catalog_parse(name).library == library)
+            return true;
+    return false;
+}
+
+/* libcudnn.so.9 and libcublas.so do not say which major they are for, so the file may get any. */
+static void check_vague_names(Checkup *checkup, const Binary *binary, const List *names)
+{
+    const Component *component = binary->component;
+    FOR_EACH (const char, name, names) {
+        LibraryName parsed = catalog_parse(name);
+        bool is_fallback =
+            !parsed.abi.count && (names_library(&binary->contents->opened, parsed.library) ||
+                                  names_library(&binary->needed, parsed.library));
+        if (!library_is_basic(parsed.library) || is_fallback ||
+            soname_major(parsed.library, parsed.abi) || finding_get(checkup, "wrong_major", name))
+            continue;
+        const Requester *requester = target_requester(checkup->target, binary->path);
+        Query query =
+            query_new(checkup->context, name, requester ? requester : &checkup->target->program,
+                      NULL, ASKED_BY_DLOPEN);
+        const Candidate *chosen = resolve(checkup->context, &query).chosen;
+        Finding *finding =
+            chosen ? check_major(checkup, component, binary_major(binary), name, &chosen->copy)
+                   : NULL;
+        if (finding)
+            finding->is_note = !binary->contents->gpu_code_size ||
+                               (component_known(component)->traits & PACKAGE_GPU_OPTIONAL &&
+                                !checkup->hardware.has_gpu);
+    }
 }
 
 /* Package steps add up. Advice in words stands alone. */
@@ -134,4 +180,12 @@ void check_dlopens(Checkup *checkup)
     FOR_EACH (const Component, component, &checkup->components.all)
         if (component_known(component)->opens[0] && component->major > 0 && !component->is_odd)
             check_component(checkup, component);
+    FOR_EACH (const Binary, binary, &checkup->scan.binaries) {
+        const Component *component = binary->component;
+        if (!binary->contents || binary->is_unused || !binary_major(binary) || component->is_odd ||
+            component->lacks_build || component_known(component)->opens[0])
+            continue;
+        check_vague_names(checkup, binary, &binary->contents->opened);
+        check_vague_names(checkup, binary, &binary->contents->opened_unversioned);
+    }
 }

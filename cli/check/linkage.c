@@ -6,6 +6,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/scan.h"
@@ -161,7 +162,7 @@ static bool links_it(const Linker *linker, const Binary *binary)
     return false;
 }
 
-/* As in addon_torch28.so and addon_torch29.so, of which the package picks one or none. */
+/* As in core6.so and core7.so, of which the package picks one. */
 static bool differ_only_in_digits(const char *a, const char *b)
 {
     bool differ = false;
@@ -177,10 +178,13 @@ static bool differ_only_in_digits(const char *a, const char *b)
     return differ && *a == *b;
 }
 
-static bool is_one_of_several(const Binary *binary)
+/* A package with a file for each torch, such as addon_torch29.so, can also do without any. */
+static bool has_alternative(Linker *linker, const Binary *binary)
 {
+    bool is_for_one_torch = pattern_matches("*torch2*", path_base(binary->path));
     FOR_EACH (const Binary, sibling, &binary->component->binaries)
-        if (differ_only_in_digits(binary->path, sibling->path))
+        if (differ_only_in_digits(binary->path, sibling->path) &&
+            (is_for_one_torch || !first_lacking(linker, sibling)))
             return true;
     return false;
 }
@@ -223,7 +227,7 @@ static void check_component(Linker *linker, const Component *component)
         if (lacking || !links_it(linker, binary))
             continue;
         lacking = first_lacking(linker, binary);
-        lacking = lacking && !is_one_of_several(binary) ? lacking : NULL;
+        lacking = lacking && !has_alternative(linker, binary) ? lacking : NULL;
         if (lacking)
             report(linker, binary, lacking);
         arena_reset(&linker->scratch);

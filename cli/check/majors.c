@@ -208,7 +208,16 @@ void check_majors(Checkup *checkup)
     Arena *arena = checkup->arena;
     const Component *framework = usual_build(checkup);
     FOR_EACH (const Component, component, &checkup->components.all) {
-        if (component->is_odd)
+        if (component->is_odd && component_known(component)->traits & PACKAGE_FRAMEWORK &&
+            is_left_to_cpu(checkup->context, checkup->inventory, component->installed))
+            note_add(checkup, "two_majors", component_package(component), component->installed,
+                     format(arena, "%s, so the first has only the CPU",
+                            two_builds_text(arena, component_text(checkup->context, component),
+                                            component->major,
+                                            component_text(checkup->context, framework),
+                                            framework->major)),
+                     (Remedy){0});
+        else if (component->is_odd)
             report_odd(checkup, component, framework);
         else if (framework && differs(component, framework) && bundles_runtime(component))
             note_add(checkup, "two_majors", component_text(checkup->context, component),

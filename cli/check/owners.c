@@ -109,7 +109,8 @@ void check_owners(Checkup *checkup, const Copy *copy)
                    finding->advice.headline, keep->name);
     }
     FOR_EACH (const Component, component, &checkup->components.all)
-        if (component->is_odd && component_known(component)->traits & PACKAGE_FRAMEWORK) {
+        if (component->is_odd && component_known(component)->traits & PACKAGE_FRAMEWORK &&
+            !is_left_to_cpu(context, checkup->inventory, component->installed)) {
             finding->cause = CAUSE_MAJORS;
             finding->is_note = false;
         }

@@ -35,13 +35,13 @@ static bool links_runtime(const Binary *binary)
     return false;
 }
 
-static List opened_sonames(Arena *arena, const Binary *binary, const List *names)
+static List names_opened(Arena *arena, const Binary *binary, const List *names, NameKind kind)
 {
     List opened = {0};
     FOR_EACH (const char, name, names) {
         LibraryName parsed = catalog_parse(name);
-        if (parsed.library && parsed.kind == NAME_SONAME &&
-            !(parsed.library->traits & TRAIT_DRIVER) && !list_has_string(&binary->needed, name))
+        if (parsed.library && parsed.kind == kind && !(parsed.library->traits & TRAIT_DRIVER) &&
+            !list_has_string(&binary->needed, name))
             list_add(arena, &opened, string_copy(arena, name));
     }
     return opened;
@@ -62,7 +62,8 @@ static void read_contents(Arena *arena, Arena *scratch, Binary *binary)
         contents.static_major = embedded_runtime_version(&sections).parts[0];
     if (is_cudas || contents.static_major) {
         List names = embedded_library_names(scratch, &sections);
-        contents.opened = opened_sonames(arena, binary, &names);
+        contents.opened = names_opened(arena, binary, &names, NAME_SONAME);
+        contents.opened_unversioned = names_opened(arena, binary, &names, NAME_UNVERSIONED);
     }
     close(fd);
     Contents *kept = contents.gpu_code_size || contents.static_major || contents.opened.count

@@ -20,3 +20,6 @@ void fault_note(long error);
 /* The -errno of a fault since the last clearing, or 0. Lack of memory outranks the others. */
 long fault_noted(void);
 void faults_clear(void);
+
+/* For a command that would rather end than carry on short of memory. The module sets none. */
+void faults_on_no_memory(void (*handler)(void));

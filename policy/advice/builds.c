@@ -100,6 +100,21 @@ int installed_major(Context *context, const Installed *installed)
     return releases ? releases->major : major;
 }
 
+bool is_left_to_cpu(Context *context, const Inventory *inventory, const Installed *installed)
+{
+    int major = installed_major(context, installed);
+    if (major == BUILT_WITHOUT_CUDA)
+        return true;
+    if (installed->build || !package_has_trait(installed->package.name, PACKAGE_GPU_OPTIONAL))
+        return false;
+    /* NCCL comes with packages that never use a GPU. */
+    FOR_EACH (const Installed, other, &inventory->packages)
+        if (is_nvidias_package(other->package.name) && !strstr(other->package.name, "nccl") &&
+            stated_major(context, other) == major)
+            return false;
+    return true;
+}
+
 const Installed *leading_framework(Context *context, const Inventory *inventory)
 {
     const Installed *best = NULL;
@@ -109,9 +124,9 @@ const Installed *leading_framework(Context *context, const Inventory *inventory)
         if (!(known->traits & PACKAGE_FRAMEWORK))
             continue;
         /* One that has no choice of major leaves the other to change. */
-        int rank = installed_major(context, installed) == BUILT_WITHOUT_CUDA ? 1
-                   : known->traits & PACKAGE_ONE_MAJOR                       ? 3
-                                                                             : 2;
+        int rank = is_left_to_cpu(context, inventory, installed) ? 1
+                   : known->traits & PACKAGE_ONE_MAJOR           ? 3
+                                                                 : 2;
         const KnownPackage *rival = best ? known_package(best->package.name) : NULL;
         /* conda's packages come first, and their wheels' records are only a part of them. */
         bool is_part =

@@ -24,7 +24,7 @@ static const struct {
     {"cupti", TOOLKIT, 11, 13, "", true},
     {"nvJitLink", TOOLKIT, 12, 13, "", true},
     {"cufile", TOOLKIT, 12, 13, "", true},
-    {"nvvm", TOOLKIT, 12, 13, "", true},
+    {"nvvm", TOOLKIT, 13, 13, "", false},
     {"nvjpeg", TOOLKIT, 11, 13, "", false},
     {"npp", TOOLKIT, 11, 13, "", false},
     {"nvfatbin", TOOLKIT, 12, 13, "", false},

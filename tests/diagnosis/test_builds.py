@@ -214,3 +214,26 @@ def test_another_majors_runtime_on_the_search_path(scene, venv, where):
     note = Report(scene, venv.path).note("other_runtime")
 
     assert note["hint"] == ("unset LD_LIBRARY_PATH" if where == "path" else None)
+
+
+def test_tensorflow_without_its_wheels_does_not_make_torch_change(scene, venv):
+    torch(venv, "2.11.0", "13.0")
+    describe(venv, "tensorflow", "2.20.0")
+
+    note = Report(scene, "--gpu", "sm_90", venv.path).note("two_majors")
+
+    assert note["package"] == "tensorflow" and note["message"].endswith("has only the CPU")
+
+
+@pytest.mark.parametrize("one_links", [True, False])
+def test_one_of_a_packages_alternatives_must_link(scene, venv, one_links):
+    torch(venv)
+    for number, symbol in (
+        (6, "_ZN3c105laterEv"),
+        (7, C10_ERROR if one_links else "_ZN3c105laterEv"),
+    ):
+        wheel(venv, "codec", "1.0", f"codec/core{number}.so", {"libc10.so": [symbol]})
+
+    report = Report(scene, venv.path)
+
+    report.assert_healthy() if one_links else report.only("wrong_framework", "codec")

@@ -9,6 +9,8 @@ from diagnosis.wheels import (
     cudart,
     describe,
     torch,
+    torch_extension,
+    uninstall,
     wheel,
 )
 from support import fetch
@@ -139,3 +141,18 @@ def test_thousands_of_files_under_a_memory_cap(scene, venv, own_run_paths):
     run = under_cap(scene, venv, 40 * 1024)
 
     assert (run.status, run.stderr) == (0, "") and "no problems (2006 ELF" in run.stdout
+
+
+def test_out_of_memory_is_an_error_and_never_a_finding(scene, venv):
+    torch(venv, cuda="12.8")
+    torch_extension(venv, "ops", "1.0")
+    uninstall(venv, "nvidia-cuda-runtime-cu12")
+    many_packages(venv, 300)
+
+    runs = [under_cap(scene, venv, kilobytes) for kilobytes in range(2600, 14000, 200)]
+
+    started = [run for run in runs if "error while loading" not in run.stderr]
+    assert {run.status for run in started} == {0, 2}
+    for run in started:
+        assert "no problems" in run.stdout if run.status == 0 else run.stdout == ""
+        assert ("out of memory" in run.stderr) == (run.status == 2)

@@ -151,3 +151,23 @@ def test_nvcc_absent_mismatched_and_right(scene, venv):
     assert "its nvcc is 11.8's" in Report(scene, venv.path).note("wrong_compiler")["message"]
     Report(scene, venv.path, CUDA_HOME=right).assert_healthy()
     assert not (scene.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "name, package", [(CUDNN, "'nvidia-cudnn-cu12==9.*'"), ("libcublas.so", "nvidia-cublas-cu12")]
+)
+def test_opened_name_leads_to_another_majors_build(scene, venv, name, package):
+    system = scene.on_library_path()
+    system.add("libcudart.so.13", "13.0.96")
+    system.add("libcublas.so.13", "13.1.0", link_name=True)
+    system.add(CUDNN, "9.12.0")
+    system.add("libcudnn_graph.so.9", "9.12.0")
+    source = gpu_code("sm_80") + opening(name)
+    wheel(venv, "engine", "1.0", "e/e.so", source=source + static_runtime(13000))
+    Report(scene, venv.path).assert_healthy()
+
+    wheel(venv, "engine", "1.0", "e/e.so", source=source + static_runtime(12020))
+
+    finding = Report(scene, venv.path).only("wrong_major", "engine")
+    assert finding["message"] == f"engine 1.0 is built for CUDA 12, and gets a {name} for CUDA 13"
+    assert finding["hint"].endswith(f"install {package}")

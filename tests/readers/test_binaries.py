@@ -62,4 +62,4 @@ def test_names_are_found_wherever_a_read_ends(padding):
     text = r"libcublas.so.12\0cannot open libcufft.so.11\0libcudnn.so.%d\0libnccl.so"
     library = compile_library(f'const char text[{padding} + 80] = "{text}";')
 
-    assert ask([("names", library)]) == ["libcublas.so.12 "]
+    assert sorted(ask([("names", library)])[0].split()) == ["libcublas.so.12", "libnccl.so"]

@@ -44,8 +44,7 @@ def test_llama_cpp_has_only_ptx_for_an_h100(env):
 
 def test_packages_that_hints_name_bring_their_libraries(env):
     def files_of(name):
-        absent = {"cuda-nvvm-impl": "12.9.86", "cudnn": "9.10.2.21"}
-        root = fetch.conda(f"{name}={absent[name]}") if name in absent else env.root
+        root = fetch.conda("cudnn=9.10.2.21") if name == "cudnn" else env.root
         record = json.loads(next(root.glob(f"conda-meta/{name}-[0-9]*.json")).read_text())
         parts = [files_of(f"lib{name}") for part in record["depends"] if f"lib{name}" in part]
         return {Path(file).name for file in record["files"]}.union(*parts)

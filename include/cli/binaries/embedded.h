@@ -6,7 +6,7 @@
 #include "base/version.h"
 #include "cli/binaries/sections.h"
 
-/* Each string that looks like "libcublas.so.12": what it may dlopen. */
+/* Each string that looks like "libcublas.so.12" or "libcudnn.so": what it may dlopen. */
 List embedded_library_names(Arena *arena, const Sections *sections);
 
 /* Whether it has the text of a statically linked cudart. */

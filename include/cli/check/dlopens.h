@@ -1,4 +1,5 @@
-/* Findings about the libraries that a framework opens by names that it puts together as it runs. */
+/* Findings about the libraries that a package opens by names that it puts together, or that suit
+ * any major. */
 #pragma once
 
 #include "cli/check/findings.h"

@@ -14,7 +14,8 @@
 typedef struct Contents {
     GpuCode gpu_code;
     uint64_t gpu_code_size;
-    List opened;      /* the catalog's sonames that it names, and does not link */
+    List opened; /* the catalog's sonames that it names, and does not link */
+    List opened_unversioned;
     int static_major; /* that of a cudart inside it, or 0 */
 } Contents;
 

@@ -18,6 +18,9 @@ int stated_major(Context *context, const Installed *installed);
 /* That, else what its requirements or its release suggest. */
 int installed_major(Context *context, const Installed *installed);
 
+/* Whether a framework has no CUDA, or can do without and was installed with none of its wheels. */
+bool is_left_to_cpu(Context *context, const Inventory *inventory, const Installed *installed);
+
 /* The installed framework whose build the others must suit, or NULL. It may be one without CUDA. */
 const Installed *leading_framework(Context *context, const Inventory *inventory);
 
