@@ -138,3 +138,14 @@ def test_build_from_another_index_is_reinstalled_from_there(scene, manager, expe
         uv_project(scene.root, '[[package]]\nname = "torch"\nversion = "2.9.1+cu128"\n')
 
     assert hint(scene, venv).endswith(expected)
+
+
+def test_module_words_its_hint_for_the_project_too(scene):
+    venv = scene.venv(".venv")
+    extension = standins.extension(venv.site.path / "a/a.so", [CUDART])
+    uv_project(scene.root, "version = 1\n")
+
+    (message,) = scene.audited(venv.python, f"open {extension}").messages
+
+    assert message.endswith(f"hint: {hint(scene, venv)}")
+    assert hint(scene, venv) == "uv add nvidia-cuda-runtime-cu12"

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,4 +39,10 @@ int open64(const char *file, int oflag, ...)
     va_end(rest);
     __typeof__(open64) *real = dlsym(RTLD_NEXT, "open64");
     return oflag & O_CREAT && springs(file) ? -1 : real(file, oflag, mode);
+}
+
+int rename(const char *old, const char *new)
+{
+    __typeof__(rename) *real = dlsym(RTLD_NEXT, "rename");
+    return springs(new) ? -1 : real(old, new);
 }
