@@ -151,6 +151,8 @@ bool preview_run(const Plan *plan, const char *directory, Preview *preview)
             fprintf(stderr, "  note: %s\n", printable(arena, pin));
         return false;
     }
+    /* Only the constraints are needed from here on, and a kill would leave the rest behind. */
+    tree_remove(path_join(arena, directory, "copy"));
     preview->names = names_in(arena, text_string(&output));
     FOR_EACH (const Step, step, &plan->package_steps)
         list_add(arena, &preview->names, step->name);

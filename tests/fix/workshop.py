@@ -69,6 +69,7 @@ class Workshop:
         (scene.root / "home/.config/uv/uv.toml").write_text(settings + "link-mode = 'hardlink'\n")
         scene.variables.update(
             PATH=f"{self.tools}:/usr/bin:/bin",
+            TMPDIR=str(scene.root),
             PIP_NO_INDEX="1",
             PIP_FIND_LINKS=str(self.wheels),
             PIP_DISABLE_PIP_VERSION_CHECK="1",
