@@ -39,7 +39,10 @@ static void end_work(void)
 /* It also runs in an instance that is preloaded, or loaded by dlopen in order to attach. */
 __attribute__((constructor)) static void start(int argc, char **argv, char **envp)
 {
+    /* dlopen passes `environ`, which is NULL after clearenv(). */
+    static char *no_variables[1];
     (void)argc;
+    envp = envp ? envp : no_variables;
     cures_construct(argv, envp);
     module.arguments = argv;
     first_variables = envp;
@@ -62,6 +65,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage)
         return (char *)name;
     if (stage != LA_SER_ORIG)
         return (char *)request_candidate(name);
+    cures_requested(name);
     begin_work();
     name = request_begin(name, cookie);
     end_work();

@@ -97,6 +97,22 @@ static const LoadedCopy *enter(Namespace *namespace, Mapped *mapped)
     return mapped->loaded;
 }
 
+/* Whether the file has the dynamic section that is in memory, where addresses may be relocated. */
+static bool is_file_of(const Object *image, const char *path)
+{
+    Object file;
+    if (object_open(&file, path))
+        return false;
+    bool same = file.dynamic && file.dynamic_count == image->dynamic_count;
+    for (size_t i = 0; same && i < file.dynamic_count; i++) {
+        uint64_t in_memory = image->dynamic[i].d_un.d_val;
+        uint64_t on_disk = file.dynamic[i].d_un.d_val;
+        same = in_memory == on_disk || in_memory == image->base + on_disk;
+    }
+    object_close(&file);
+    return same;
+}
+
 static const LoadedCopy *add(Namespace *namespace, const struct link_map *map, LibraryName name,
                              const LoadedCopy *expected)
 {
@@ -114,6 +130,9 @@ static const LoadedCopy *add(Namespace *namespace, const struct link_map *map, L
         return NULL;
     *mapped = (Mapped){.map = map, .facts = facts, .status = *copy_status(&facts.copy)};
     object_of_map(&mapped->image, map);
+    /* What was loaded before the module attached may have been replaced on disk since. */
+    if (module.replaying && !is_file_of(&mapped->image, facts.copy.path))
+        mapped->status.inode = ~mapped->status.inode;
     list_add(&module.memory, &namespace->mapped, mapped);
     any_mapped = true;
     return fault_noted() ? NULL : enter(namespace, mapped);

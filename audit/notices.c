@@ -216,10 +216,16 @@ void notice_missing_symbol(Context *context, const Requester *requester, const c
     advise(context, advise_symbol(context, requester, needed, symbol, loaded));
 }
 
+/* A fault that stays is told once, and not for every library. */
+static const char *last_outcome;
+
+void notice_no_fault(void)
+{
+    last_outcome = NULL;
+}
+
 void notice_fault(const Library *library, const char *outcome)
 {
-    /* A fault that stays would repeat this for every library. */
-    static const char *last_outcome;
     static long last_fault;
     long fault = fault_noted();
     if (outcome == last_outcome && fault == last_fault)

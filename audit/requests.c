@@ -186,6 +186,8 @@ const char *request_begin(const char *name, const uintptr_t *requester)
     const char *given = answer(name, library, &record);
     if (!given)
         notice_fault(library, "was left to the loader, whatever the policy says");
+    else if (!fault_noted())
+        notice_no_fault();
     return given ? given : name;
 }
 

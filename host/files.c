@@ -19,6 +19,7 @@ static int status_at(int fd, const char *path, int flags, FileStatus *status)
         .inode = raw.st_ino,
         .size = (uint64_t)raw.st_size,
         .modified = (uint64_t)raw.st_mtim.tv_sec * 1000000000U + (uint64_t)raw.st_mtim.tv_nsec,
+        .changed = (uint64_t)raw.st_ctim.tv_sec * 1000000000U + (uint64_t)raw.st_ctim.tv_nsec,
         .mode = raw.st_mode,
         .owner = raw.st_uid,
         .group = raw.st_gid,

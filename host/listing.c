@@ -50,7 +50,8 @@ static const Listing *list_up_to(Listings *listings, const char *path, uint64_t 
         map_put(listings->arena, &listings->by_path, string_copy(listings->arena, path), listing);
     }
     listing->epoch = listings->epoch;
-    if (error || !same_content(&listing->status, &status)) {
+    if (error || !same_content(&listing->status, &status) ||
+        listing->status.changed != status.changed) {
         listing->status = status;
         text_cut(&listing->names, 0);
         text_cut(&listing->types, 0);

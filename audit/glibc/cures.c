@@ -166,6 +166,12 @@ static bool storage_is_the_programs_alone(void)
     return demand.blocks.count > 0;
 }
 
+void cures_requested(const char *name)
+{
+    if (starting)
+        note_start_up_request(&start, name);
+}
+
 /* The loader reports the program first and itself second, once all auditors are loaded. */
 void cures_opened(const struct link_map *map, Lmid_t namespace)
 {

@@ -1,11 +1,13 @@
 #include "audit/glibc/tls_early.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "audit/glibc/image.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "host/object.h"
 #include "host/symbols.h"
 
@@ -15,6 +17,24 @@ enum {
     LARGEST_RUNTIME_BLOCK = 48
 };
 
+static List requested;
+
+void note_start_up_request(const Start *start, const char *name)
+{
+    list_add(start->arena, &requested, string_copy(start->arena, name));
+}
+
+/* A name with $ORIGIN or the like was asked for with that filled in. */
+static bool is_known(const Map *names, const char *name)
+{
+    if (!strchr(name, '$'))
+        return map_get(names, name) != NULL;
+    FOR_EACH (const char, path, &requested)
+        if (strchr(path, '/') && equal(path_base(path), path_base(name)))
+            return true;
+    return false;
+}
+
 /* No hook is called between the last mapping and the first relocation. But the loader works through
  * the DT_NEEDED entries in order, and is done when each names something that it has. */
 static bool all_are_mapped(const Start *start)
@@ -23,23 +43,26 @@ static bool all_are_mapped(const Start *start)
     static const struct link_map *last_named;
     static const struct link_map *waiting;
     static size_t waiting_cursor;
+    static size_t requests_named;
 
     if (!start->program)
         return false;
+    for (; requests_named < requested.count; requests_named++)
+        map_put(start->arena, &names, requested.items[requests_named], &requested);
     Object object;
     for (const struct link_map *map = last_named ? last_named->l_next : start->program; map;
          map = map->l_next) {
         object_of_loaded(&object, map->l_addr, map->l_ld);
         const char *soname = object_entry_string(&object, DT_SONAME);
-        map_add_new(start->arena, &names, path_base(map->l_name));
-        map_add_new(start->arena, &names, path_base(soname ? soname : ""));
+        map_add_new(start->arena, &names, map->l_name);
+        map_add_new(start->arena, &names, soname ? soname : "");
         last_named = map;
     }
     for (waiting = waiting ? waiting : start->program;; waiting = waiting->l_next) {
         object_of_loaded(&object, waiting->l_addr, waiting->l_ld);
         size_t cursor = waiting_cursor;
         for (const char *name; (name = object_next_needed(&object, &cursor));) {
-            if (!map_get(&names, path_base(name)))
+            if (!is_known(&names, name))
                 return false;
             waiting_cursor = cursor;
         }

@@ -22,3 +22,6 @@ void notice_missing_symbol(Context *context, const Requester *requester, const c
 
 /* A fault has been noted while a request for the library was judged. Needs no memory. */
 void notice_fault(const Library *library, const char *outcome);
+
+/* After a request that went well, so that the next fault is told too. */
+void notice_no_fault(void);

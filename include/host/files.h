@@ -8,6 +8,7 @@ typedef struct {
     uint64_t inode;
     uint64_t size;
     uint64_t modified; /* nanoseconds */
+    uint64_t changed;  /* the same, but no program can set it back */
     uint32_t mode;
     uint32_t owner;
     uint32_t group;

@@ -6,6 +6,7 @@
 #include "base/faults.h"
 #include "base/list.h"
 #include "base/path.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "host/environment.h"
 #include "host/files.h"
@@ -46,31 +47,48 @@ static bool serves_directory(const Trial *trial, const char *directory)
     return true;
 }
 
-/* The text of the RECORD that lists a file, or NULL. A package is most often named like its
- * directory, which saves reading every one. */
-static const char *record_that_lists(Context *context, const char *site, const char *file)
+static const char *text_of(Text *text, const Package *package, const char *file)
+{
+    text_cut(text, 0);
+    file_read(path_join(text->arena, package->metadata, file), (size_t)16 << 20, text);
+    return text_string(text);
+}
+
+/* A package is most often named like its directory, which saves reading every RECORD. */
+static const Package *owner_of(Context *context, const char *site, const char *file)
 {
     Arena *scratch = context->scratch;
     const char *starts[] = {string_slice(scratch, file, strnlen(file, 4)), ""};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         List packages = packages_in(&context->machine, scratch, site, starts[i]);
         FOR_EACH (const Package, package, &packages) {
-            Text record = {.arena = scratch};
             RecordEntry entry;
-            int error = file_read(path_join(scratch, package->metadata, "RECORD"), (size_t)16 << 20,
-                                  &record);
-            if (!error && record_find(scratch, text_string(&record), file, &entry))
-                return record.data;
+            if (package_lists(scratch, package, file, &entry))
+                return package;
         }
     }
     return NULL;
 }
 
-static bool serves_wheel(const Trial *trial, const char *site, const char *bundled)
+static bool names_as_requirement(Arena *scratch, const char *metadata, const char *name)
+{
+    static const char field[] = "\nRequires-Dist:";
+    for (const char *at = metadata; (at = strstr(at, field));) {
+        at += sizeof field - 1;
+        const char *end = strchr(at, '\n');
+        PackageRequirement requirement;
+        if (requirement_parse(scratch, end ? string_slice(scratch, at, (size_t)(end - at)) : at,
+                              &requirement) &&
+            equal(requirement.name, name))
+            return true;
+    }
+    return false;
+}
+
+static bool serves_package(const Trial *trial, const char *site, const Package *package)
 {
     Arena *scratch = trial->context->scratch;
-    const char *record = record_that_lists(trial->context, site, path_within(bundled, site));
-    List lines = string_split(scratch, record, "\n");
+    List lines = string_split(scratch, text_of(&(Text){.arena = scratch}, package, "RECORD"), "\n");
     FOR_EACH (const char, line, &lines) {
         const char *comma = strchr(line, ',');
         if (comma &&
@@ -78,7 +96,23 @@ static bool serves_wheel(const Trial *trial, const char *site, const char *bundl
                                           string_slice(scratch, line, (size_t)(comma - line)))))
             return false;
     }
-    return record != NULL;
+    return true;
+}
+
+/* Plug-ins, which require the wheel, may link to its copy too. */
+static bool serves_wheel(const Trial *trial, const char *site, const char *bundled)
+{
+    Arena *scratch = trial->context->scratch;
+    const Package *owner = owner_of(trial->context, site, path_within(bundled, site));
+    if (!owner || !serves_package(trial, site, owner))
+        return false;
+    Text text = {.arena = scratch};
+    List packages = packages_in(&trial->context->machine, scratch, site, "");
+    FOR_EACH (const Package, package, &packages)
+        if (names_as_requirement(scratch, text_of(&text, package, "METADATA"), owner->name) &&
+            !serves_package(trial, site, package))
+            return false;
+    return !fault_noted();
 }
 
 bool serves_all_users(Context *context, const Copy *copy, const Copy *bundled,

@@ -30,9 +30,12 @@ static Candidate *find_real_driver(Decision *decision, bool must_match)
     return real;
 }
 
-/* libcuda opens its compilers by bare name, and they must be of its release. */
+/* libcuda opens its compilers by bare name, and they must be of its release. libcuda and NVML need
+ * not be of one: a forward-compatibility driver has no NVML. */
 static Candidate *own_part_instead_of(const Decision *decision, const Candidate *loaders_choice)
 {
+    if (!(decision->request->parsed.library->traits & TRAIT_MANY))
+        return NULL;
     Candidate *neighbour = family_neighbour(decision);
     Inspector *inspector = decision->inspector;
     if (!neighbour || !loaders_choice)

@@ -158,3 +158,22 @@ def test_python_m_is_the_command(scene, installed):
 
     assert run.status == 7
     assert not int(run.stdout.split()[1], 16) & 1 << signal.SIGPIPE - 1
+
+
+def test_copy_that_was_replaced_before_attaching_is_not_taken_for_the_new_file(scene, installed):
+    loaded = installed.site.add(CUDART, "12.4.127")
+    newer = scene.directory("staged").add(CUDART, "12.8.90").resolve()
+    installed.add_extension(8)
+    upgrade = f"import ctypes, os; ctypes.CDLL('{loaded}'); os.rename('{newer}', '{loaded}')"
+
+    run = installed.run(f"{upgrade}; {ATTACH.format('')}; import extension")
+
+    assert "replaced on disk since it was loaded" in run.stderr
+
+
+def test_attaching_survives_clearenv(installed):
+    run = installed.run(
+        f"import ctypes; ctypes.CDLL(None).clearenv(); {ATTACH.format('')}; print(1)"
+    )
+
+    assert (run.status, run.stdout) == (0, "1\n"), run

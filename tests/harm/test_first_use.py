@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from harm import kit
 from harm.kit import DYNAMIC, cures, outcome, three_ways
-from support.toolchain import CC, compile_program
+from support import standins
+from support.toolchain import CC, compile_library, compile_program
 
 SAMPLED = (0, "sampled\n", "")
 EXHAUST = """
@@ -101,3 +102,36 @@ def test_misspelt_switch_is_named_and_leaves_the_cures_on(scene):
 
     assert run.stdout == "sampled\n"
     assert run.messages == ["CUDAAUDIT_CURES=0 is ignored; expected on or off"]
+
+
+def test_storage_is_early_though_a_request_was_answered_with_another_name(scene):
+    venv = scene.venv()
+    wheel = venv.site.add("libcudart.so.12", "12.8.90")
+    name = "libcudart.0123abcd.so.12"
+    bundled = standins.library(
+        scene.root / "lib" / name, name, "12.4.127", symbol_version="libcudart.so.12"
+    )
+    program = standins.put(
+        sampled(scene, [sampler(scene, 32), bundled]), venv.python.parent / "app"
+    )
+
+    bare, empty, audited = three_ways(scene, program)
+
+    assert empty.stdout == "deadlock\n"
+    assert [load["path"] for load in audited.events_of("load")] == [str(wheel)]
+    assert outcome(bare) == outcome(audited) == SAMPLED
+
+
+def test_weak_reference_to_a_later_namesake_is_still_bound(scene):
+    first = standins.put(compile_library("int one;"), scene.root / "a/libp.so")
+    second = standins.put(compile_library("int hook(void) { return 7; }"), scene.root / "b/libp.so")
+    source = "__thread int t; int hook(void) __attribute__((weak)); int f(void) { t++; return hook ? hook() : 1; }"
+    user = compile_library(source, "-nostartfiles", *DYNAMIC)
+    between = compile_library("int g;", "-Wl,--no-as-needed", second)
+    program = compile_program(
+        "int f(void); int main() { return f(); }", "-Wl,--no-as-needed", user, first, between
+    )
+
+    bare, _, audited = three_ways(scene, program)
+
+    assert bare.status == audited.status == 7

@@ -97,3 +97,20 @@ def test_library_that_a_variable_names_is_not_replaced_in_silence(scene):
     (scene.root / "policy.yaml").write_text(line.split("write '")[1].split("'")[0])
     cured = scene.audited(venv.python, f"open {picked}")
     assert (cured.loaded("nccl"), cured.stderr) == ([picked], "")
+
+
+def test_one_that_a_plug_in_of_the_wheel_needs_still_loads(scene, venv):
+    bundled, extension = install(venv, "my_vision", 4)
+    plug_in = standins.extension(
+        venv.site.path / "extra/ext.so",
+        {(RENAMED, CUDART): ["cudaSince8"]},
+        runpath=bundled.parent,
+    )
+    metadata = venv.site.record(plug_in, "extra", "1.0") / "METADATA"
+    metadata.write_text("Name: extra\nRequires-Dist: numpy\nRequires-Dist: My.Vision>=1\n")
+    steps = f"global {venv.cudart}", f"open {extension}", f"open {plug_in}"
+
+    bare, audited = scene.both(venv.python, *steps)
+
+    assert bare.loaded("cudart") == audited.loaded("cudart") == [venv.cudart, bundled]
+    assert audited.failures == []

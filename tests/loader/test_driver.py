@@ -227,3 +227,16 @@ def test_driver_gets_its_own_compiler(scene):
 
     assert bare.loaded("nvidia-ptxjitcompiler") == [machines]
     assert audited.loaded("nvidia-ptxjitcompiler") == [own]
+
+
+def test_machines_nvml_still_gets_the_compatibility_driver(scene):
+    compat, _ = install_driver(scene.on_library_path("compat"), "595.45.04")
+    machine = scene.on_library_path()
+    install_driver(machine, "580.65.06")
+    nvml = machine.path / "libnvidia-ml.so.580.65.06"
+    standins.driver(nvml, "libnvidia-ml.so.1", source=standins.OPENER)
+    scene.kernel_driver("580.65.06")
+
+    bare, audited = scene.both(scene.program(), f"open {nvml}", f"inside {DRIVER}")
+
+    assert bare.loaded("cuda") == audited.loaded("cuda") == [compat]

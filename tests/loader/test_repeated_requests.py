@@ -1,5 +1,7 @@
 """What the module spares a file system on later requests must not hide what has changed on it."""
 
+import os
+
 import pytest
 
 NCCL = "libnccl.so.2"
@@ -34,7 +36,10 @@ def test_copy_that_appears_in_a_listed_directory_is_still_forbidden(scene):
     scene.policy("forbid: system")
     both = scene.extension("ext.so", ["libcufile.so.0", "libcurand.so.10"])
     venv.site.add("libcufile.so.0", "1.13.1"), venv.site.add("libcurand.so.10", "10.3.9")
-    steps = f"open {both}", *PROBES, f"shell cp {staged} {system}/{NCCL}", PROBES[0]
+    # As tar and rsync do, this leaves the directory's time as it was.
+    os.utime(system.path, (1, 1))
+    copy = f"shell cp {staged} {system}/{NCCL} && touch -d @1 {system}"
+    steps = f"open {both}", *PROBES, copy, PROBES[0]
 
     audited = scene.audited(venv.python, *steps, **UNTRACED)
 

@@ -136,3 +136,20 @@ def test_trace_that_cannot_be_written_gets_one_warning(scene, host, how, trace, 
     assert_only_the_module_finds_the_wheel(host, bare, audited)
     (warning,) = audited.messages
     assert warning.startswith("cannot write the trace") and cause in warning
+
+
+@pytest.mark.not_explained
+def test_fault_that_comes_back_is_told_again(scene):
+    system = scene.on_library_path()
+    names = ["libcurand.so.10", "libnccl.so.2", "libcufile.so.0"]
+    files = [system.add(name, "12.8.90") for name in names]
+    for too_large_to_map in files[::2]:
+        os.truncate(too_large_to_map, 1 << 41)
+    scene.policy("forbid: system")
+
+    audited = scene.audited(
+        "prlimit", "--as=1000000000000", scene.program(), *(f"open {n}" for n in names)
+    )
+
+    assert audited.loaded("nccl") == []
+    assert [line.split()[1] for line in audited.stderr.splitlines()] == ["libcurand", "libcufile"]

@@ -23,3 +23,6 @@ void cures_opened(const struct link_map *map, Lmid_t namespace);
 
 /* From la_activity. */
 void cures_activity(unsigned flag);
+
+/* From la_objsearch, with the name as it was asked for. */
+void cures_requested(const char *name);

@@ -12,3 +12,6 @@
 /* Call after counting each object. It acts after the last, on as many blocks as fit in `spare`
  * bytes, and on those that the demand has counted for this purpose. */
 void make_storage_early(const Start *start, const Demand *demand, size_t spare);
+
+/* The loader answers to this name from now on, whichever file it takes for it. */
+void note_start_up_request(const Start *start, const char *name);
