@@ -328,6 +328,8 @@ List copies_in_reach(Context *context, const Library *library, const Requester *
 {
     const char *name = library_soname(context->scratch, library, NO_VERSION);
     Query query = query_new(context, name, requester, NULL, ASKED_BY_DLOPEN);
+    if (!query.request.parsed.library) /* out of memory */
+        return (List){0};
     query.thorough = true;
     Survey survey;
     survey_start(&survey, context, &query);
