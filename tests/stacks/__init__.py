@@ -1,1 +1,1 @@
-"""Real frameworks in pinned environments, without and with the module. See docs/stacks.md."""
+"""Real frameworks in pinned environments, without and with the module. See docs/testing.md."""

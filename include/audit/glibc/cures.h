@@ -1,5 +1,5 @@
 /* Cures for the harm that glibc does to a process under any auditor, even an empty one. They know
- * nothing of CUDA and run in every process. docs/compatibility.md describes them for users. */
+ * nothing of CUDA and run in every process. docs/glibc.md describes them. */
 #pragma once
 
 #include <link.h>

@@ -1,4 +1,4 @@
-/* Hooks in an environment's activation scripts. docs/python.md has the format. */
+/* Hooks in an environment's activation scripts. docs/glibc.md has the format. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,5 +1,5 @@
 /* The file cudaaudit.pth, by which each Python of an environment attaches the module as it starts.
- * docs/python.md has the format. */
+ * docs/glibc.md has the format. */
 #pragma once
 
 #include "base/arena.h"

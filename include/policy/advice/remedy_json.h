@@ -1,4 +1,4 @@
-/* A remedy in the command's JSON. docs/fix.md has the fields. */
+/* A remedy in the command's JSON. docs/json.md has the fields. */
 #pragma once
 
 #include "base/text.h"

@@ -1,0 +1,27 @@
+"""The README's session, on the real packages."""
+
+import os
+import subprocess
+
+from support import readme
+from support.toolchain import COMMAND
+
+from .builds import built, changed, venv
+
+
+def test_session():
+    with built("torch-2.9.1", venv) as torch, changed(torch, "torchvision-0.25") as env:
+        root = env.root.rename(env.root.parent / ".venv")
+        variables = {**os.environ, "PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
+        for name in "VIRTUAL_ENV", "CONDA_PREFIX", "LD_LIBRARY_PATH":
+            variables.pop(name, None)
+
+        def error():
+            command = [root / "bin/python", "-Bc", "import torchvision"]
+            return subprocess.run(command, capture_output=True, text=True).stderr
+
+        assert "operator torchvision::nms does not exist" in error()
+
+        readme.assert_session(cwd=root.parent, env=variables)
+
+        assert error() == ""

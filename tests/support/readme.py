@@ -1,0 +1,51 @@
+"""Reads the README's commands, and replays its terminal session."""
+
+import contextlib
+import os
+import pty
+import re
+import subprocess
+
+from .toolchain import ROOT
+
+TEXT = (ROOT / "README.md").read_text()
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXT, re.DOTALL | re.MULTILINE)
+
+
+def commands():
+    """Every line of an `sh` block, and all code in the table of ways to turn the module on."""
+    lines = [line for block in blocks("sh") for line in block.splitlines()]
+    cells = re.findall(r"\| `([^`]*)` \|$", TEXT, re.MULTILINE)
+    return [line.partition("  #")[0].strip() for line in lines] + cells
+
+
+def _screen(command, **details):
+    """What a user sees who answers y."""
+    ours, theirs = pty.openpty()
+    screen = b""
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, **details):
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # which is how a terminal ends
+            while chunk := os.read(ours, 4096):
+                screen += chunk
+                if screen.endswith(b"[y/N] "):
+                    os.write(ours, b"y\n")
+    os.close(ours)
+    lines = re.sub(r"\x1b\[[\d;]*[a-zA-Z]", "", screen.decode()).split("\r\n")
+    return "\n".join(line.rpartition("\r")[2] for line in lines)
+
+
+def assert_session(prefix=(), **details):
+    """Runs each `$` line. In its output, `...` stands for any lines, or for the end of one."""
+    (session,) = blocks("console")
+    for part in session.split("$ ")[1:]:
+        command, *lines = part.splitlines()
+        pattern = "".join(
+            r"(.*\n)*" if line == "..." else re.escape(line).replace(r"\.\.\.", ".*") + r"\n"
+            for line in lines
+        )
+        screen = _screen([*prefix, "sh", "-c", command], **details)
+        assert re.fullmatch(pattern, screen), screen
