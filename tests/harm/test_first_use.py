@@ -125,7 +125,8 @@ def test_storage_is_early_though_a_request_was_answered_with_another_name(scene)
 def test_weak_reference_to_a_later_namesake_is_still_bound(scene):
     first = standins.put(compile_library("int one;"), scene.root / "a/libp.so")
     second = standins.put(compile_library("int hook(void) { return 7; }"), scene.root / "b/libp.so")
-    source = "__thread int t; int hook(void) __attribute__((weak)); int f(void) { t++; return hook ? hook() : 1; }"
+    source = """__thread int t; int hook(void) __attribute__((weak));
+    int f(void) { t++; return hook ? hook() : 1; }"""
     user = compile_library(source, "-nostartfiles", *DYNAMIC)
     between = compile_library("int g;", "-Wl,--no-as-needed", second)
     program = compile_program(
