@@ -299,6 +299,15 @@ List inventory_dependents(const Inventory *inventory, const char *name)
     return dependents ? *dependents : (List){0};
 }
 
+void inventory_waive(Inventory *inventory, const Installed *installed)
+{
+    FOR_EACH (const Dependency, dependency, &installed->dependencies) {
+        List *dependents = map_get(&inventory->dependents, dependency->requirement.name);
+        if (dependents)
+            list_remove(dependents, dependency);
+    }
+}
+
 const Dependency *first_requirement_of(const Inventory *inventory, const Installed *installed)
 {
     List dependents = inventory_dependents(inventory, installed->package.name);

@@ -15,6 +15,7 @@
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
+#include "policy/advice/builds.h"
 #include "policy/advice/labels.h"
 #include "policy/config/policy.h"
 
@@ -214,7 +215,7 @@ const Inventory *target_inventory(Target *target)
         target->file ? target->file : path_join(target->arena, target->path, "file");
     Root site = {ROOT_SITE, site_around(target->arena, named)};
     list_add(target->arena, &environment.roots, site.path ? &site : NULL);
-    target->inventory = inventory_read(&context->machine, target->arena, &environment);
+    target->inventory = inventory_for_remedies(context, target->arena, &environment);
     context->inventory = &target->inventory;
     return context->inventory;
 }

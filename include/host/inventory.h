@@ -46,6 +46,9 @@ bool dependency_allows(Arena *arena, const Dependency *dependency, const Install
 /* Every Dependency on a name. */
 List inventory_dependents(const Inventory *inventory, const char *name);
 
+/* From now on this package counts as nobody's dependent. */
+void inventory_waive(Inventory *inventory, const Installed *installed);
+
 /* The first by which any package requires this one outright, or NULL. */
 const Dependency *first_requirement_of(const Inventory *inventory, const Installed *installed);
 

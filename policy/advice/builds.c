@@ -9,8 +9,26 @@
 #include "base/text.h"
 #include "host/files.h"
 #include "host/packages.h"
+#include "policy/advice/installer.h"
+#include "policy/advice/uv_lock.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/package_names.h"
+
+Inventory inventory_for_remedies(Context *context, Arena *arena, const Environment *environment)
+{
+    Inventory inventory = inventory_read(&context->machine, arena, environment);
+    Installer installer = installer_find(context);
+    if (installer.manager != MANAGER_UV_PROJECT)
+        return inventory;
+    UvLock lock = uv_lock_read(context->scratch, installer.lock);
+    FOR_EACH (const LockedPackage, locked, &lock.packages) {
+        const Installed *own =
+            locked->directory && locked->name ? inventory_find(&inventory, locked->name) : NULL;
+        if (own)
+            inventory_waive(&inventory, own);
+    }
+    return inventory;
+}
 
 const Inventory *context_inventory(Context *context)
 {
@@ -19,7 +37,7 @@ const Inventory *context_inventory(Context *context)
         return context->inventory;
     Inventory *inventory = ARENA_NEW(context->scratch, Inventory);
     if (inventory)
-        *inventory = inventory_read(&context->machine, context->scratch, &context->environment);
+        *inventory = inventory_for_remedies(context, context->scratch, &context->environment);
     return inventory ? inventory : &empty;
 }
 

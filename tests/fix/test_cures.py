@@ -158,3 +158,16 @@ def test_file_that_is_cut_short_in_place(shop):
     assert not shop.imports("trainer")
 
     shop.assert_cured(shop.fix("--yes"), "trainer")
+
+
+@in_project
+def test_project_that_installs_itself_may_have_its_own_pin_moved(shop):
+    backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    shop.write_manifest(shop.project, "project", backend)
+    (shop.project / "src/project").mkdir(parents=True)
+    (shop.project / "src/project/__init__.py").touch()
+    shop.publish("trainer", requires=[RUNTIME], symbol=ONLY_IN_NEW)
+    shop.install("trainer", f"{RUNTIME}=={OLD}")
+    assert "project" in shop.versions() and not shop.imports("trainer")
+
+    shop.assert_cured(shop.fix("--yes"), "trainer", "project")

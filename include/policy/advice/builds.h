@@ -4,6 +4,10 @@
 #include "host/inventory.h"
 #include "policy/copies/context.h"
 
+/* A uv project may install itself. Its requirements are the user's, which a remedy may edit, and so
+ * bind no more than those of a project that does not. */
+Inventory inventory_for_remedies(Context *context, Arena *arena, const Environment *environment);
+
 enum {
     BUILT_WITHOUT_CUDA = -1
 };
