@@ -15,7 +15,7 @@ def test_check_run_and_enable_report_an_old_loader(scene):
     shutil.copy(MODULE, command.parent)
     yaml = subprocess.check_output(["cc", "-print-file-name=libyaml.a"], text=True).strip()
     flags = ["-D_GNU_SOURCE", '-DCUDAAUDIT_VERSION=""', '-DBIN_TO_LIB=""', f"-I{ROOT}/include"]
-    inputs = [*(ROOT / "cli").rglob("*.c"), BUILD / "libcore.a", yaml]
+    inputs = [*(ROOT / "cli").rglob("*.c"), BUILD / "libcore.a", yaml, "-ldl"]
     subprocess.run(
         [*CC, *flags, "-idirafter/usr/include", *inputs, *LDFLAGS, "-o", command], check=True
     )
