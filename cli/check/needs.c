@@ -239,6 +239,10 @@ static void check_reach(Checkup *checkup, const Need *need, const Rivals *rivals
         return;
     /* A file may count on some other having loaded the copy before it. */
     const LoadedCopy *reached = among(&rivals->reached.copies, &need->answer->copy);
+    /* Within one package, the order is the package's own to see to. */
+    const Installed *user = owner_of_file(checkup, need->query.requester->path);
+    if (reached && user && user == owner_of_file(checkup, reached->asked_by))
+        return;
     report_unreachable(checkup, need->query.requester->path, request->name, &need->answer->copy,
                        reached ? name_requester(checkup, reached->asked_by) : NULL);
 }

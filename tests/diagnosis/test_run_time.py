@@ -171,3 +171,17 @@ def test_opened_name_leads_to_another_majors_build(scene, venv, name, package):
     finding = Report(scene, venv.path).only("wrong_major", "engine")
     assert finding["message"] == f"engine 1.0 is built for CUDA 12, and gets a {name} for CUDA 13"
     assert finding["hint"].endswith(f"install {package}")
+
+
+@pytest.mark.parametrize("opener", ["fft", "other"])
+def test_library_that_only_another_files_run_path_reaches(scene, venv, opener):
+    cufft = venv.site.add("libcufft.so.11", "11.3.3")
+    wheel(venv, opener, "1.0", f"{opener}/first.so", [cufft.name], rpath=cufft.parent)
+    wheel(venv, "fft", "1.0", "fft/second.so", [cufft.name])
+
+    report = Report(scene, venv.path)
+
+    if opener == "fft":
+        report.assert_healthy()
+    else:
+        assert "unless first.so (other 1.0) opens it" in report.note("unreachable")["message"]
