@@ -65,7 +65,7 @@ def conda(*specs):
 
 def debian_non_free(package):
     """A directory that holds a package of Debian 12's non-free section. Nothing is installed."""
-    directory = CACHE / "debian" / package
+    directory = CACHE / "debian-packages" / package
 
     def fetch():
         apt = [
