@@ -23,18 +23,17 @@ foreach prefix : yaml_prefixes
         endif
     endforeach
 endforeach
+yaml_advice = '''
+  Debian, Ubuntu:  apt-get install libyaml-dev
+  conda:           conda install -c conda-forge yaml, and build with that environment active
+  Fedora, others:  put the file that subprojects/libyaml.wrap names in subprojects/packagecache/
+  For another prefix, give meson -Dlibyaml=PREFIX, or pip -Csetup-args=-Dlibyaml=PREFIX'''
 if not yaml.found() and get_option('libyaml') != ''
-    error('there is no lib/libyaml.a and include/yaml.h under ' + get_option('libyaml'))
+    error('there is no lib/libyaml.a and include/yaml.h under ' + yaml_prefixes[0] + yaml_advice)
 elif not yaml.found()
     wrap = subproject('libyaml', required: false)
     if not wrap.found()
-        error(
-            '''cudaaudit needs libyaml, which is not installed and could not be downloaded
-  Debian, Ubuntu:  apt-get install libyaml-dev
-  conda:           conda install -c conda-forge yaml, and build with that environment active
-  Anywhere:        put the file that subprojects/libyaml.wrap names in subprojects/packagecache/
-  For another prefix, give meson -Dlibyaml=PREFIX, or pip -Csetup-args=-Dlibyaml=PREFIX''',
-        )
+        error('cudaaudit needs libyaml, which is not installed and could not be downloaded' + yaml_advice)
     endif
     yaml = declare_dependency(
         include_directories: wrap.get_variable('headers'),
@@ -54,7 +53,10 @@ portable = []
 if get_option('portable')
     portable = declare_dependency(
         link_whole: static_library('portable', 'portable.c', c_args: '-fno-lto'),
-        link_args: '-Wl,--wrap=__libc_start_main,--wrap=stat64,--wrap=lstat64,--wrap=__isoc23_sscanf',
+        link_args: [
+            '-Wl,--wrap=__libc_start_main,--wrap=stat64,--wrap=lstat64,--wrap=fstatat64',
+            '-Wl,--wrap=__isoc23_sscanf,--wrap=__isoc23_strtol,--wrap=__isoc23_strtoull',
+        ],
     )
 endif
 

@@ -40,7 +40,14 @@ int __wrap_lstat64(const char *path, struct stat *status)
     return (int)syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
 
-/* From 2.38 the headers ask for C23's sscanf, which only adds binary numbers. */
+int __wrap_fstatat64(int directory, const char *path, struct stat *status, int flags)
+{
+    return (int)syscall(SYS_newfstatat, directory, path, status, flags);
+}
+
+/* From 2.38 the headers ask for C23's sscanf and strto*, which only add binary numbers. */
+long first_strtol(const char *text, char **end, int base) __asm__("strtol");
+unsigned long long first_strtoull(const char *text, char **end, int base) __asm__("strtoull");
 int __isoc99_vsscanf(const char *input, const char *pattern, va_list arguments);
 
 int __wrap___isoc23_sscanf(const char *input, const char *pattern, ...)
@@ -50,4 +57,14 @@ int __wrap___isoc23_sscanf(const char *input, const char *pattern, ...)
     int count = __isoc99_vsscanf(input, pattern, arguments);
     va_end(arguments);
     return count;
+}
+
+long __wrap___isoc23_strtol(const char *text, char **end, int base)
+{
+    return first_strtol(text, end, base);
+}
+
+unsigned long long __wrap___isoc23_strtoull(const char *text, char **end, int base)
+{
+    return first_strtoull(text, end, base);
 }

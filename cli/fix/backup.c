@@ -170,7 +170,7 @@ static void read_entry(Arena *arena, Backup *backup, const Text *index, size_t *
         return;
     old->entry.path = next_string(index, at);
     char *rest;
-    old->entry.mode = (mode_t)strtoul(next_string(index, at), &rest, 10);
+    old->entry.mode = (mode_t)strtoull(next_string(index, at), &rest, 10);
     old->entry.size = strtoull(rest, &rest, 10);
     old->entry.modified = strtoull(rest, &rest, 10);
     const char *kept = next_string(index, at);

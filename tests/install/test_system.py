@@ -83,7 +83,8 @@ def test_the_man_pages_and_completion_are_installed(scene, install):
 
 def test_hardening_flags_give_the_module_no_dependency(build):
     assert needed(build / "cudaaudit.so") == []
-    assert succeed("nm", "--dynamic", "--undefined-only", build / "cudaaudit.so") == ""
+    undefined = succeed("nm", "--dynamic", "--undefined-only", build / "cudaaudit.so")
+    assert undefined.split() == ["w", "_r_debug"]  # ld.so's own, and optional
 
 
 def test_a_missing_libyaml_says_what_to_install(source, tmp_path):

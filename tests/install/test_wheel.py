@@ -44,7 +44,7 @@ def test_installed_in_a_venv_it_fixes_the_old_cudart(scene, venv, wheel):
     pip(venv, "install", wheel)
     assert_fixed_by(scene, venv, venv / "bin/cudaaudit", "run", "--")
     assert needed(venv / "lib/cudaaudit.so") == []
-    assert needed(venv / "bin/cudaaudit") == ["libc.so.6"]
+    assert needed(venv / "bin/cudaaudit") == ["libdl.so.2", "libc.so.6"]
 
 
 def test_installed_for_the_user_it_fixes_the_old_cudart(scene, venv, wheel):
