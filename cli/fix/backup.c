@@ -14,6 +14,7 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/quote.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
@@ -55,8 +56,10 @@ static Map files_at_risk(const Territory *territory, const Preview *preview, Bac
     Map files = {0};
     List packages = territory_packages(territory);
     FOR_EACH (const Package, package, &packages) {
-        if (!preview->may_change_any && !map_get(&stems, package->name) &&
-            !map_get(&stems, without_last_word(arena, package->name)))
+        /* The dry run's names are spelt as a wheel's, and conda's may have a _ or a dot. */
+        const char *name = package_name(arena, package->name, strlen(package->name));
+        if (!preview->may_change_any && !map_get(&stems, name) &&
+            !map_get(&stems, without_last_word(arena, name)))
             continue;
         add_package_files(arena, package, &files);
         list_add(arena, &backup->names,

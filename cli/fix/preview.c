@@ -155,6 +155,6 @@ bool preview_run(const Plan *plan, const char *directory, Preview *preview)
     tree_remove(path_join(arena, directory, "copy"));
     preview->names = names_in(arena, text_string(&output));
     FOR_EACH (const Step, step, &plan->package_steps)
-        list_add(arena, &preview->names, step->name);
+        list_add(arena, &preview->names, package_name(arena, step->name, strlen(step->name)));
     return true;
 }
