@@ -147,8 +147,7 @@ const char *installer_spelling(const Installer *installer, const Step *step)
             ? find_package(installer->context, path_join(scratch, installer->prefix, "conda-meta"),
                            step->name)
             : NULL;
-    return package ? string_slice(scratch, path_base(package->metadata), strlen(package->name))
-                   : step->name;
+    return package ? package->name : step->name;
 }
 
 bool installer_may_have_cached_damage(const Installer *installer, const Step *step)
