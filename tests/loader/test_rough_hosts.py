@@ -147,9 +147,10 @@ def test_fault_that_comes_back_is_told_again(scene):
         os.truncate(too_large_to_map, 1 << 41)
     scene.policy("forbid: system")
 
-    audited = scene.audited(
+    bare, audited = scene.both(
         "prlimit", "--as=1000000000000", scene.program(), *(f"open {n}" for n in names)
     )
 
+    assert (bare.loaded("nccl"), bare.stderr) == ([files[1]], "")
     assert audited.loaded("nccl") == []
     assert [line.split()[1] for line in audited.stderr.splitlines()] == ["libcurand", "libcufile"]
