@@ -37,6 +37,14 @@ void text_add(Text *text, const char *string)
     text_add_bytes(text, string, strlen(string));
 }
 
+const char *text_next_string(const Text *text, const char *previous)
+{
+    if (!text->length)
+        return NULL;
+    const char *next = previous ? previous + strlen(previous) + 1 : text->data;
+    return next < text->data + text->length ? next : NULL;
+}
+
 typedef struct {
     bool left;
     char fill;
@@ -186,6 +194,12 @@ const char *after_prefix(const char *string, const char *prefix)
         if (*string != *prefix)
             return NULL;
     return string;
+}
+
+const char *line_end(const char *at)
+{
+    const char *end = strchr(at, '\n');
+    return end ? end : at + strlen(at);
 }
 
 int read_number(const char **cursor)

@@ -18,7 +18,6 @@
 #include "cli/common/audit_variable.h"
 #include "cli/common/output.h"
 #include "host/files.h"
-#include "host/listing.h"
 #include "host/process.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
@@ -61,9 +60,9 @@ static const char *version_of(Context *context, Arena *arena, int pid, const Map
 /* A module that has stepped aside is still mapped, but from LD_PRELOAD. */
 static bool has_stepped_aside(Arena *arena, int pid)
 {
-    Listing variables = {.names = {.arena = arena}};
-    file_read(format(arena, "/proc/%d/environ", pid), (size_t)8 << 20, &variables.names);
-    for (const char *variable = NULL; (variable = listing_next(&variables, variable));) {
+    Text variables = {.arena = arena};
+    file_read(format(arena, "/proc/%d/environ", pid), (size_t)8 << 20, &variables);
+    for (const char *variable = NULL; (variable = text_next_string(&variables, variable));) {
         List entries = string_split(arena, after_prefix(variable, "LD_PRELOAD="), ": ");
         FOR_EACH (const char, entry, &entries)
             if (is_module_entry(entry))

@@ -101,30 +101,15 @@ static void read_requirement(Reader *reader, Installed *installed, const char *l
         add_dependency(reader, installed, requirement, extra);
 }
 
-static const char *line_end(const char *at)
-{
-    const char *end = strchr(at, '\n');
-    return end ? end : at + strlen(at);
-}
-
 static void read_metadata(Reader *reader, Installed *installed)
 {
     const char *path = path_join(&reader->scratch, installed->package.metadata, "METADATA");
     int error = read_content(reader, path, MOST_HEADER_BYTES);
-    bool has_name = false;
     const char *text = text_string(&reader->content);
-    text += after_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-    /* The first empty line ends the fields. A description follows it. */
-    for (const char *line = text, *end; *line && *line != '\n' && *line != '\r';
-         line = end + !!*end) {
-        end = line_end(line);
-        has_name |= after_prefix(line, "Name:") != NULL;
-        const char *value = after_prefix(line, "Requires-Dist:");
-        if (value)
-            read_requirement(reader, installed,
-                             string_slice(&reader->scratch, value, (size_t)(end - value)));
-    }
-    if (!has_name && error != -ENOENT)
+    List requirements = metadata_values(&reader->scratch, text, "Requires-Dist:");
+    FOR_EACH (const char, line, &requirements)
+        read_requirement(reader, installed, line);
+    if (!metadata_values(&reader->scratch, text, "Name:").count && error != -ENOENT)
         installed->damage =
             error && error != -EFBIG ? sys_error_text(error) : "its METADATA has no Name";
 }

@@ -93,6 +93,21 @@ bool package_lists(Arena *arena, const Package *package, const char *path, Recor
     return record_find(arena, text_string(&record), path, entry);
 }
 
+List metadata_values(Arena *arena, const char *metadata, const char *field)
+{
+    List values = {0};
+    metadata += after_prefix(metadata, "\xef\xbb\xbf") ? 3 : 0;
+    /* The first empty line ends the fields. A description follows it. */
+    for (const char *line = metadata; *line && *line != '\n' && *line != '\r';) {
+        const char *end = line_end(line);
+        const char *value = after_prefix(line, field);
+        if (value)
+            list_add(arena, &values, string_slice(arena, value, (size_t)(end - value)));
+        line = end + !!*end;
+    }
+    return values;
+}
+
 int cuda_major_in_name(const char *name, char separator)
 {
     int major = 0;

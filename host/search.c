@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "host/files.h"
 #include "host/links.h"
-#include "host/listing.h"
 #include "host/loader_cache.h"
 #include "host/process.h"
 
@@ -86,11 +85,10 @@ static const char *library_path(const Process *process, Arena *arena)
     Text line = {.arena = arena};
     if (process->loader_is_run)
         file_read("/proc/self/cmdline", (size_t)256 * 1024, &line);
-    Listing words = {.names = line};
     const char *program = process->arguments.count ? process->arguments.items[0] : NULL;
-    for (const char *word = NULL; (word = listing_next(&words, word)) && !equal(word, program);)
+    for (const char *word = NULL; (word = text_next_string(&line, word)) && !equal(word, program);)
         if (equal(word, "--library-path"))
-            return listing_next(&words, word);
+            return text_next_string(&line, word);
     return process_variable(process, "LD_LIBRARY_PATH");
 }
 

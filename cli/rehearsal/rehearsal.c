@@ -310,7 +310,7 @@ static List telling_entries(Target *target, const Scan *scan, const Map *openers
     Novelty novelty = {target->arena};
     List entries = {0};
     size_t done = 0;
-    context_init(&context, &memory, &target->process, target->arguments->policy);
+    context_init_from(&context, &memory, &target->context);
     FOR_EACH (const Binary, binary, &scan->binaries) {
         if (!is_entry(target, scan, binary) || arena_exhausted())
             continue;
@@ -324,7 +324,7 @@ static List telling_entries(Target *target, const Scan *scan, const Map *openers
         if (done % LOADS_IN_A_CONTEXT == 0) {
             arena_release(context.scratch);
             arena_release(&memory);
-            context_init(&context, &memory, &target->process, target->arguments->policy);
+            context_init_from(&context, &memory, &target->context);
         }
         show_progress("Following dependencies", done);
     }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/faults.h"
 #include "base/path.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -15,6 +14,7 @@
 #include "cli/common/sorting.h"
 #include "host/environment.h"
 #include "host/files.h"
+#include "host/listing.h"
 #include "host/object.h"
 #include "host/packages.h"
 #include "policy/catalog/names.h"
@@ -23,6 +23,7 @@
 typedef struct {
     Arena *arena;
     Arena scratch; /* for one directory */
+    Listings *listings;
     Scan scan;
     Map roots; /* those that have been walked, since sites lie inside prefixes */
 } Scanner;
@@ -104,9 +105,8 @@ static bool may_be_elf(Arena *arena, const char *directory, const char *name)
 
 static bool holds_no_code(const char *name)
 {
-    return equal(name, ".") || equal(name, "..") || equal(name, "__pycache__") ||
-           equal(name, ".git") || equal(name, "include") || equal(name, "stubs") ||
-           ends_with(name, ".dist-info");
+    return equal(name, "__pycache__") || equal(name, ".git") || equal(name, "include") ||
+           equal(name, "stubs") || ends_with(name, ".dist-info");
 }
 
 /* Links to directories are not followed, so there is no cycle. Those to files are, in a site only:
@@ -115,15 +115,12 @@ static void read_directory(Scanner *scanner, const char *directory, bool is_site
 {
     Arena *arena = scanner->arena;
     Arena *scratch = &scanner->scratch;
-    DIR *stream = opendir(directory);
-    if (!stream && (errno == ENOMEM || errno == EMFILE || errno == ENFILE))
-        fault_note(-errno);
-    else if (!stream && errno != ENOENT && errno != ENOTDIR)
-        add_skipped(scanner, directory, sys_error_text(-errno));
-    for (const struct dirent *entry; stream && !arena_exhausted() && (entry = readdir(stream));) {
-        const char *name = entry->d_name;
+    const Listing *listing = directory_list_in_passing(scanner->listings, directory);
+    if (listing->error && listing->error != -ENOENT && listing->error != -ENOTDIR)
+        add_skipped(scanner, directory, sys_error_text(listing->error));
+    for (const char *name = NULL; !arena_exhausted() && (name = listing_next(listing, name));) {
         struct stat status;
-        unsigned type = entry->d_type;
+        unsigned type = listed_type(name);
         if (type == DT_UNKNOWN && lstat(path_join(scratch, directory, name), &status) == 0)
             type = IFTODT(status.st_mode);
         if (type == DT_DIR && *name == '~' &&
@@ -135,8 +132,6 @@ static void read_directory(Scanner *scanner, const char *directory, bool is_site
                  may_be_elf(scratch, directory, name))
             read_file(scanner, path_join(arena, directory, name));
     }
-    if (stream)
-        closedir(stream);
     arena_reset(scratch);
 }
 
@@ -193,7 +188,7 @@ static void spread_cuda_use(Scanner *scanner)
 
 static Scan scan_of(Target *target, const char *file, const char *directory)
 {
-    Scanner scanner = {.arena = target->arena};
+    Scanner scanner = {.arena = target->arena, .listings = &target->context.machine.listings};
     if (file) {
         read_file(&scanner, file);
     } else if (directory) {

@@ -22,6 +22,10 @@ void text_cut(Text *text, size_t length);
 void text_add(Text *text, const char *string);
 void text_add_bytes(Text *text, const void *bytes, size_t size);
 
+/* For strings that are packed one after another, each with its NUL: the one after `previous`, the
+ * first for NULL, and NULL after the last. */
+const char *text_next_string(const Text *text, const char *previous);
+
 /* Understands %s, %.*s, %c, %%, and %d, %u and %x with l or z. A width is a number or *, after an
  * optional - or 0. A NULL string, such as an unknown version, is "?". */
 void text_format(Text *text, const char *pattern, ...) PRINTF_LIKE(2, 3);
@@ -41,6 +45,9 @@ bool ends_with(const char *string, const char *suffix);
 
 /* What follows the prefix, or NULL if the string does not start with it. */
 const char *after_prefix(const char *string, const char *prefix);
+
+/* The next newline, or the end of the string. */
+const char *line_end(const char *at);
 
 /* Reads up to nine decimal digits and steps past them. -1 for none, or for more. */
 int read_number(const char **cursor);

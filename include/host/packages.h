@@ -35,5 +35,8 @@ bool record_find(Arena *arena, const char *record, const char *path, RecordEntry
 /* The same, in a package's RECORD on disk. */
 bool package_lists(Arena *arena, const Package *package, const char *path, RecordEntry *entry);
 
+/* The values of a field in the text of a wheel's METADATA, such as "Requires-Dist:". */
+List metadata_values(Arena *arena, const char *metadata, const char *field);
+
 /* The N of a word "cuN" between the separators, as in nvidia-nccl-cu12 or nvidia/cu13/lib. */
 int cuda_major_in_name(const char *name, char separator);

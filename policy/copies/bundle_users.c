@@ -72,14 +72,10 @@ static const Package *owner_of(Context *context, const char *site, const char *f
 
 static bool names_as_requirement(Arena *scratch, const char *metadata, const char *name)
 {
-    static const char field[] = "\nRequires-Dist:";
-    for (const char *at = metadata; (at = strstr(at, field));) {
-        at += sizeof field - 1;
-        const char *end = strchr(at, '\n');
+    List lines = metadata_values(scratch, metadata, "Requires-Dist:");
+    FOR_EACH (const char, line, &lines) {
         PackageRequirement requirement;
-        if (requirement_parse(scratch, end ? string_slice(scratch, at, (size_t)(end - at)) : at,
-                              &requirement) &&
-            equal(requirement.name, name))
+        if (requirement_parse(scratch, line, &requirement) && equal(requirement.name, name))
             return true;
     }
     return false;

@@ -15,6 +15,19 @@ void context_init(Context *context, Arena *memory, const Process *process, const
     }
 }
 
+void context_init_from(Context *context, Arena *memory, Context *lasting)
+{
+    *context = (Context){
+        .environment = lasting->environment,
+        .policy = lasting->policy,
+        .jetson = lasting->jetson,
+        .files.machine = &context->machine,
+        .scratch = &context->machine.scratch,
+    };
+    machine_init(&context->machine, memory, lasting->machine.process);
+    context->machine.listings.keeper = &lasting->machine.listings;
+}
+
 void context_release_scratch(Context *context)
 {
     file_cache_close(&context->files);

@@ -9,15 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.toolchain import COMMAND, MODULE
+from support.toolchain import COMMAND, MODULE, tool
 
 AWKWARD = 'it\'s a \\ $(dir) `x` "é"'
 SHOW = "printenv LD_AUDIT || echo unset"
 STORED = Path(__file__).parent / "stored"
-
-
-def tool(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 def make(kind, path):

@@ -1,10 +1,12 @@
 """cudaaudit check"""
 
+import re
+
 import pytest
 from command.checking import CUDART, TO_WHEEL, after_pasting, check, install
 from support import standins
 from support.standins import since
-from support.toolchain import MODULE
+from support.toolchain import COMMAND, MODULE, tool
 
 
 def test_healthy_environment_gets_one_line(scene, venv):
@@ -25,6 +27,17 @@ def test_nothing_is_run(scene, venv):
     assert not (scene.root / "ran").exists()
     scene.bare(venv.python, f"open {file}")
     assert (scene.root / "ran").exists()
+
+
+def test_no_directory_is_listed_twice_however_it_is_spelt(scene, venv):
+    for package in "one", "two":
+        install(venv, "ext.so", [CUDART, "libcufft.so.11"], package, rpath=f"$ORIGIN:{TO_WHEEL}")
+    log = scene.root / "calls"
+
+    scene.execute(tool("strace"), "-y", "-eopenat", "-o", log, COMMAND, "check", venv.path)
+
+    listed = re.findall(r"O_DIRECTORY.*= \d+<(.*)>", log.read_text())
+    assert str(venv.cudart.parent) in listed and len(listed) == len(set(listed))
 
 
 def test_old_runtime_on_the_library_path(scene, venv):

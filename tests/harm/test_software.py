@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,13 +11,9 @@ import pytest
 from harm import kit
 from harm.kit import NO_ROOM, cures, outcome, three_ways
 from support import fetch
-from support.toolchain import CC, MODULE, compile_program
+from support.toolchain import CC, MODULE, compile_program, tool
 
 FINISHED = (0, "finished\n", "")
-
-
-def tool(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 def system_library(name):

@@ -9,8 +9,11 @@ CUDAAUDIT_TEST_LAUNCHER  a command to start programs with, such as an emulator
 import hashlib
 import os
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = (ROOT / ".cache").resolve()
@@ -47,3 +50,8 @@ def compile_library(source, *flags, version_script=None):
 
 def compile_program(source, *flags):
     return compile_c(source, *flags, "-ldl", "-pthread", *LDFLAGS)
+
+
+def tool(name):
+    """A program of the machine's, or the test is skipped."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")

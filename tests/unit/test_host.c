@@ -91,6 +91,16 @@ TEST(package_metadata_is_read)
     assert_false(record_find(&arena, "b/a/lib.so,,1", "a/lib.so", &entry));
 }
 
+TEST(fields_of_metadata_end_at_the_description)
+{
+    List values = metadata_values(
+        &arena, "\xef\xbb\xbfRequires-Dist:a\nName: x\nRequires-Dist:b\n\nRequires-Dist:c\n",
+        "Requires-Dist:");
+    assert_int_equal(values.count, 2);
+    assert_string_equal(values.items[0], "a");
+    assert_string_equal(values.items[1], "b");
+}
+
 TEST(loader_cache_is_read_in_both_layouts_and_never_past_its_end)
 {
 #if defined(__x86_64__)
@@ -151,6 +161,7 @@ int main(void)
         cmocka_unit_test(paths_are_tidied_and_compared_by_component),
         cmocka_unit_test(map_keeps_every_key_as_it_grows),
         cmocka_unit_test(package_metadata_is_read),
+        cmocka_unit_test(fields_of_metadata_end_at_the_description),
         cmocka_unit_test(loader_cache_is_read_in_both_layouts_and_never_past_its_end),
         cmocka_unit_test(own_program_is_read_and_every_truncation_is_refused),
     };

@@ -22,6 +22,9 @@ typedef struct {
 /* Finds the environment and reads the policy. `policy_file` may be NULL. */
 void context_init(Context *context, Arena *memory, const Process *process, const char *policy_file);
 
+/* A short-lived context with another's environment and policy, which also keeps its listings. */
+void context_init_from(Context *context, Arena *memory, Context *lasting);
+
 /* Ends a piece of work. Verdicts, open files and all else in the scratch arena are gone. */
 void context_release_scratch(Context *context);
 
