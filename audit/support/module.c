@@ -6,15 +6,20 @@
 
 Module module;
 
+/* Enough for a usual environment and a few hundred libraries. Only the pages that are touched cost
+ * anything. Linkers put a common symbol last, so that the small variables share theirs. */
+__attribute__((common)) struct {
+    char module[48 * 1024];
+    char context[64 * 1024];
+} first_blocks;
+
 static Context *context;
 static Arena context_memory;
 static bool working;
 
 void module_init(char **envp)
 {
-    /* Enough for a usual environment and a few hundred libraries. Untouched pages cost nothing. */
-    static char first_block[48 * 1024];
-    arena_seed(&module.memory, first_block, sizeof first_block);
+    arena_seed(&module.memory, first_blocks.module, sizeof first_blocks.module);
     process_capture(&module.process, &module.memory, module.arguments, envp);
     descriptor_status(STDERR_FILENO, &module.error_stream);
 }
@@ -52,10 +57,9 @@ void module_leave(void)
 Context *module_context(void)
 {
     static Context storage;
-    static char first_block[64 * 1024];
     if (context)
         return context;
-    arena_seed(&context_memory, first_block, sizeof first_block);
+    arena_seed(&context_memory, first_blocks.context, sizeof first_blocks.context);
     context = &storage;
     context_init(context, &context_memory, &module.process, NULL);
     return context;
