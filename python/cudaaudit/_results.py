@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
 from typing import Any, List  # noqa: UP035
 
@@ -149,7 +150,9 @@ class Report:
 
 def _hint_in_a_cell(item: Finding) -> str | None:
     """A shell's way of turning the module on does nothing for a running kernel."""
-    return "cudaaudit.attach()  # in the first cell" if item.fixed else item.hint
+    if not (item.fixed and item.hint):
+        return item.hint
+    return None if hasattr(sys, "_cudaaudit") else "cudaaudit.attach()  # in the first cell"
 
 
 def _about(copy: Copy) -> str:

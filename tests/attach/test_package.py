@@ -151,6 +151,21 @@ def test_report_keeps_unknown_fields_and_text_stays_text(monkeypatch):
     assert str(report) == "<i>: no findings, 1 note\nnote: <script>\\x1b\n  hint: a && b"
 
 
+def test_table_suggests_attaching_only_where_the_module_is_off(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "python")
+    from cudaaudit import Report
+
+    def table(hint):
+        finding = {"kind": "shadowed", "message": "m", "fixed": True, "hint": hint}
+        raw = {"target": "t", "status": 0, "policy": None, "files": 1, "findings": [finding]}
+        return Report.from_json(raw)._repr_html_()
+
+    assert "attach()" in table("cudaaudit enable .venv")
+    assert "attach()" not in table(None)
+    monkeypatch.setattr("sys._cudaaudit", print, raising=False)
+    assert "attach()" not in table("cudaaudit enable .venv")
+
+
 def test_python_m_is_the_command(scene, installed):
     ignored = "grep SigIgn /proc/self/status; exit 7"
 
