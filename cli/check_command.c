@@ -33,6 +33,7 @@ static int check(const Arguments *arguments)
     if (!hardware_options_are_sound(arguments) ||
         !target_open(&target, arguments, path_operand(arguments, 0)))
         return EXIT_USAGE;
+    target_mention_passed_over(&target, "check");
     checkup_run(&checkup, &target);
     if (fault_noted()) {
         complain("could not read all of %s: %s", target.path, strerror((int)-fault_noted()));

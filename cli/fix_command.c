@@ -105,14 +105,14 @@ static bool settle_earlier_run(const Repair *repair)
                 printable(arena, shell_word(arena, backup.directory)));
         return false;
     }
-    if (!restore(&repair->territory, &backup, true))
+    if (!restore(&repair->territory, &backup, NULL))
         return false;
     fputs("Put back what was there before it.\n", stderr);
     return true;
 }
 
 /* Returns why the change is not to be kept, or NULL. */
-static const char *install_and_judge(Repair *repair, const char *directory)
+static const char *install_and_judge(Repair *repair, const char *directory, Attempt *attempt)
 {
     const Plan *plan = &repair->round->plan;
     Script script = script_to_run(plan, directory);
@@ -121,6 +121,7 @@ static const char *install_and_judge(Repair *repair, const char *directory)
         if (failure)
             return format(repair->arena, "%s %s", plan_tool(plan), failure);
     }
+    attempt->finished = true;
     Checkup *after = examine(repair->arguments);
     if (!after || interruption())
         return interruption() ? "interrupted" : "the result could not be checked";
@@ -138,13 +139,14 @@ static Result change_packages(Repair *repair, const char *directory)
     Backup backup;
     if (!backup_make(&backup, &repair->territory, &repair->round->plan, &repair->round->preview))
         return RESULT_NOT_STARTED;
-    const char *fault = install_and_judge(repair, directory);
+    Attempt attempt = {&repair->round->preview};
+    const char *fault = install_and_judge(repair, directory, &attempt);
     if (!fault) {
         backup_discard(repair->arena, &backup);
         return RESULT_APPLIED;
     }
     complain("%s; putting back what was there", fault);
-    if (!restore(&repair->territory, &backup, false))
+    if (!restore(&repair->territory, &backup, &attempt))
         return RESULT_UNFINISHED;
     fputs("All is as it was.\n", stderr);
     return RESULT_PUT_BACK;
@@ -211,6 +213,7 @@ static int fix(const Arguments *arguments)
     Target *target = open_target(arguments);
     if (!target || (target->context.policy.error && !target_policy_is_sound(target)))
         return EXIT_USAGE;
+    target_mention_passed_over(target, "fix");
     Installer installer = installer_find(&target->context);
     repair.territory = territory_of(repair.arena, &installer);
     if (!take_turn(&repair.territory))
@@ -258,7 +261,7 @@ const Command fix_command = {
     .summary = "Cure what 'check' finds, with the environment's own installer",
     .help =
         "Shows a plan, asks, has pip, uv, conda or pixi carry it out, and checks again. If that\n"
-        "fails or leaves things worse, it puts back what was there. Exits as 'check' then\n"
+        "fails or leaves things no better, it puts back what was there. Exits as 'check' then\n"
         "would, or 1 if the plan was declined or could not be carried out.\n"
         "\n"
         "Examples:\n"

@@ -31,6 +31,13 @@ const char *project_prefix(Arena *arena, const char *directory)
     return NULL;
 }
 
+const char *any_project_prefix(Arena *arena, const char *directory)
+{
+    const char *prefix = project_prefix(arena, directory);
+    const char *plain = path_join(arena, directory, "venv");
+    return !prefix && is_prefix(arena, plain) ? plain : prefix;
+}
+
 /* NULL after the root. */
 static const char *above(Arena *arena, const char *directory)
 {

@@ -116,9 +116,8 @@ static const char *program_for(Target *target, const char *given)
         return python_in(arena, path);
     /* A project's own venv, activated or not. */
     target->directory = path;
-    const char *prefix = project_prefix(arena, path);
-    prefix = prefix ? prefix : path_join(arena, path, "venv");
-    if (is_prefix(arena, prefix))
+    const char *prefix = any_project_prefix(arena, path);
+    if (prefix)
         return python_in(arena, prefix);
     return program_around(arena, path_join(arena, path, "file"));
 }
@@ -141,6 +140,16 @@ bool target_open(Target *target, const Arguments *arguments, const char *path)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         target->path = names[i] ? names[i] : target->path;
     return true;
+}
+
+void target_mention_passed_over(Target *target, const char *command)
+{
+    Context *context = &target->context;
+    const char *here = target->process.start_directory;
+    const char *own = here ? any_project_prefix(target->arena, here) : NULL;
+    if (own && !path_operand(target->arguments, 0) && !same_path(own, target->path))
+        complain("this is not about the project's own environment; for that, run: cudaaudit %s %s",
+                 command, shell_word(target->arena, path_for_reader(context, own)));
 }
 
 bool target_policy_is_sound(Target *target)

@@ -102,11 +102,38 @@ static bool mirror_project(const Plan *plan, const char *mirror, Installer *inst
     return true;
 }
 
+static List edited_manifests(const Plan *plan, const char *mirror)
+{
+    Arena *arena = plan->checkup->arena;
+    List manifests = {0};
+    FOR_EACH (const char, file, &plan->script.files) {
+        Text text = {.arena = arena};
+        file_read(format(arena, "%s%s", mirror, file), (size_t)1 << 30, &text);
+        Change *change = equal(file, plan->installer.lock) ? NULL : ARENA_NEW(arena, Change);
+        if (change)
+            *change = (Change){file, text_string(&text)};
+        list_add(arena, &manifests, change);
+    }
+    return manifests;
+}
+
+static const char *without_colours(Arena *arena, const char *output)
+{
+    Text text = {.arena = arena};
+    for (const char *start; (start = strstr(output, "\033["));) {
+        text_add_bytes(&text, output, (size_t)(start - output));
+        output = start + 2 + strspn(start + 2, "0123456789;");
+        output += !!*output;
+    }
+    text_add(&text, output);
+    return text_string(&text);
+}
+
 /* Installers lay their lists out in many ways, and all of them name the packages. */
 static List names_in(Arena *arena, const char *output)
 {
     List names = {0};
-    List words = string_split(arena, output, " \t\r\n=<>~!()[],;:@'\"");
+    List words = string_split(arena, without_colours(arena, output), " \t\r\n=<>~!()[],;:@'\"");
     FOR_EACH (const char, word, &words) {
         if (!*word || strchr(word, '/'))
             continue;
@@ -119,6 +146,33 @@ static List names_in(Arena *arena, const char *output)
     return names;
 }
 
+/* Editing a manifest has the project's own packages built again, which no dry run tells. */
+static void name_local_packages(Arena *arena, const Inventory *inventory, List *names)
+{
+    FOR_EACH (const Installed, installed, &inventory->packages) {
+        Text source = {.arena = arena};
+        file_read(path_join(arena, installed->package.metadata, "direct_url.json"), 8192, &source);
+        if (strstr(text_string(&source), "\"dir_info\""))
+            list_add(arena, names, installed->package.name);
+    }
+}
+
+static void name_changes(const Plan *plan, const char *output, Preview *preview)
+{
+    Arena *arena = plan->checkup->arena;
+    preview->names = names_in(arena, output);
+    FOR_EACH (const Step, step, &plan->package_steps) {
+        const char *name = package_name(arena, step->name, strlen(step->name));
+        /* An installer can be set to say nothing. */
+        if (step->kind != STEP_REMOVE && !list_has_string(&preview->names, name))
+            preview->may_change_any = true;
+    }
+    FOR_EACH (const Step, step, &plan->package_steps)
+        list_add(arena, &preview->names, package_name(arena, step->name, strlen(step->name)));
+    if (plan->installer.manifest)
+        name_local_packages(arena, plan->checkup->inventory, &preview->names);
+}
+
 bool preview_run(const Plan *plan, const char *directory, Preview *preview)
 {
     Arena *arena = plan->checkup->arena;
@@ -127,8 +181,8 @@ bool preview_run(const Plan *plan, const char *directory, Preview *preview)
         return false;
     Installer installer = with_constraints(plan, directory);
     installer.dry_run = true;
-    if (installer.manifest &&
-        !mirror_project(plan, path_join(arena, directory, "copy"), &installer))
+    const char *mirror = path_join(arena, directory, "copy");
+    if (installer.manifest && !mirror_project(plan, mirror, &installer))
         return false;
 
     Text output = {.arena = arena};
@@ -151,10 +205,10 @@ bool preview_run(const Plan *plan, const char *directory, Preview *preview)
             fprintf(stderr, "  note: %s\n", printable(arena, pin));
         return false;
     }
+    if (installer.manifest)
+        preview->manifests = edited_manifests(plan, mirror);
     /* Only the constraints are needed from here on, and a kill would leave the rest behind. */
-    tree_remove(path_join(arena, directory, "copy"));
-    preview->names = names_in(arena, text_string(&output));
-    FOR_EACH (const Step, step, &plan->package_steps)
-        list_add(arena, &preview->names, package_name(arena, step->name, strlen(step->name)));
+    tree_remove(mirror);
+    name_changes(plan, text_string(&output), preview);
     return true;
 }

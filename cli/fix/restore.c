@@ -11,6 +11,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
@@ -23,11 +24,11 @@ typedef struct {
     Arena *arena;
     const Territory *territory;
     const Backup *backup;
-    bool later;
-    Map before;        /* from a path to its Remembered */
-    Map installed;     /* the files of packages that the installer added */
-    Map unrelated;     /* those of packages that the user has added since */
-    const char *aside; /* the directory for what is set aside, once there is one */
+    const Attempt *attempt; /* NULL if it was an earlier run's */
+    Map before;             /* from a path to its Remembered */
+    Map installed;          /* the files of packages that the installer added */
+    Map unrelated;          /* those of packages that the user has added since */
+    const char *aside;      /* the directory for what is set aside, once there is one */
     size_t failures;
 } Restoration;
 
@@ -46,6 +47,8 @@ static bool is_bytecode(const char *path)
 static bool set_aside(Restoration *work, const char *path)
 {
     Arena *arena = work->arena;
+    if (is_bytecode(path) || !file_exists(path) || is_directory(path))
+        return true;
     if (!work->aside)
         work->aside =
             mkdtemp((char *)format(arena, "%s/cudaaudit-set-aside-XXXXXX", work->territory->home));
@@ -58,10 +61,24 @@ static void sort_new_packages(Restoration *work)
 {
     List packages = territory_packages(work->territory);
     FOR_EACH (const Package, package, &packages) {
-        bool planned = !work->later || list_has_string(&work->backup->names, package->name);
-        if (!map_get(&work->before, package->metadata))
-            add_package_files(work->arena, package, planned ? &work->installed : &work->unrelated);
+        if (map_get(&work->before, package->metadata))
+            continue;
+        const List *names = &work->backup->names;
+        bool planned =
+            (work->attempt && work->attempt->preview->may_change_any) ||
+            list_has_string(names, package->name) ||
+            list_has_string(names, package_name(work->arena, package->name, strlen(package->name)));
+        if (!planned)
+            complain("%s was installed meanwhile, and stays", package->name);
+        add_package_files(work->arena, package, planned ? &work->installed : &work->unrelated);
     }
+}
+
+/* Of a new file that no package lists. An installer that has just failed leaves many in a site. */
+static bool new_file_may_be_users(const Restoration *work, const char *path)
+{
+    return !work->attempt || work->attempt->finished ||
+           !territory_has_in_site(work->territory, path);
 }
 
 static void remove_new_entries(Restoration *work)
@@ -76,11 +93,10 @@ static void remove_new_entries(Restoration *work)
             map_get(&work->unrelated, path) ||
             (!installed && !territory_is_exclusive(work->territory, path)))
             continue;
-        bool may_be_users = work->later && !installed && !is_bytecode(path) && file_exists(path);
+        bool may_be_users = !installed && new_file_may_be_users(work, path);
         if (S_ISDIR(entry->mode))
             rmdir(path);
-        else if ((may_be_users && !is_directory(path) && !set_aside(work, path)) ||
-                 unlink(path) != 0)
+        else if ((may_be_users && !set_aside(work, path)) || unlink(path) != 0)
             fail(work, "remove", path);
     }
 }
@@ -96,9 +112,23 @@ static void put_back(Restoration *work, const Remembered *old)
     }
     if (lstat(path, &now) == 0 && now.st_dev == kept.st_dev && now.st_ino == kept.st_ino)
         return;
+    if (!work->attempt && !set_aside(work, path)) {
+        fail(work, "set aside", path);
+        return;
+    }
     unlink(path);
     if (!make_parents(work->arena, path) || !link_or_copy(work->arena, old->kept, path))
         fail(work, "put back", path);
+}
+
+static bool text_may_be_users(const Restoration *work, const char *path, const char *content)
+{
+    if (!work->attempt)
+        return true;
+    FOR_EACH (const Change, manifest, &work->attempt->preview->manifests)
+        if (equal(manifest->path, path))
+            return !equal(manifest->content, content);
+    return false;
 }
 
 static void put_back_texts(Restoration *work)
@@ -109,7 +139,7 @@ static void put_back_texts(Restoration *work)
         bool exists = file_read(old->path, (size_t)1 << 30, &now) == 0;
         if (exists && equal(text_string(&now), old->content))
             continue;
-        if (exists && work->later && !set_aside(work, old->path))
+        if (text_may_be_users(work, old->path, text_string(&now)) && !set_aside(work, old->path))
             fail(work, "set aside", old->path);
         else
             list_add(work->arena, &changes, old);
@@ -131,7 +161,7 @@ static bool all_is_back(Restoration *work)
         const TreeEntry *was = &old->entry;
         const TreeEntry *is = map_get(&now, was->path);
         if (S_ISDIR(was->mode) || is_bytecode(was->path) || !map_get(&work->before, was->path) ||
-            (work->later && !old->kept))
+            (!work->attempt && !old->kept))
             continue;
         if (!is || is->size != was->size ||
             (!old->kept && was->size && is->modified != was->modified))
@@ -145,12 +175,12 @@ static bool all_is_back(Restoration *work)
     return !different.count;
 }
 
-bool restore(const Territory *territory, const Backup *backup, bool later)
+bool restore(const Territory *territory, const Backup *backup, const Attempt *attempt)
 {
     Arena *arena = territory->arena;
     /* What stopped the installer may have passed. */
     faults_clear();
-    Restoration work = {arena, territory, backup, later};
+    Restoration work = {arena, territory, backup, attempt};
     FOR_EACH (const Remembered, old, &backup->entries)
         map_put(arena, &work.before, old->entry.path, old);
     sort_new_packages(&work);
@@ -158,7 +188,7 @@ bool restore(const Territory *territory, const Backup *backup, bool later)
     FOR_EACH (const Remembered, old, &backup->entries) {
         if (old->kept)
             put_back(&work, old);
-        else if (S_ISDIR(old->entry.mode) && !later)
+        else if (S_ISDIR(old->entry.mode) && attempt)
             mkdir(old->entry.path, old->entry.mode & 07777);
     }
     put_back_texts(&work);

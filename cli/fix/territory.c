@@ -63,12 +63,17 @@ List territory_entries(const Territory *territory)
     return entries;
 }
 
-bool territory_is_exclusive(const Territory *territory, const char *path)
+bool territory_has_in_site(const Territory *territory, const char *path)
 {
     FOR_EACH (const char, site, &territory->sites)
         if (path_within(path, site))
             return true;
-    return territory->prefix != NULL;
+    return false;
+}
+
+bool territory_is_exclusive(const Territory *territory, const char *path)
+{
+    return territory->prefix || territory_has_in_site(territory, path);
 }
 
 static void add_packages(Arena *arena, const char *directory, const char *ending, List *packages)

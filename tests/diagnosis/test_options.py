@@ -89,6 +89,20 @@ def test_project_that_is_not_activated(scene):
     assert judged(scene, VIRTUAL_ENV=scene.venv("active").path) == f"{scene.root}/active"
 
 
+@pytest.mark.parametrize("name", [".venv", "venv"])
+def test_projects_environment_that_is_passed_over_is_named(scene, name):
+    """conda activates its base in every shell."""
+    project = scene.venv(name)
+    base = scene.conda("base")
+
+    for command in "check", "fix":
+        run = scene.command(command, CONDA_PREFIX=base.path)
+        assert run.stdout.startswith("base: ")
+        assert run.stderr.endswith(f"for that, run: cudaaudit {command} {name}\n")
+    assert scene.command("check", base.path).stderr == ""
+    assert scene.command("check", VIRTUAL_ENV=project.path).stderr == ""
+
+
 def test_pixi_project(scene):
     scene.conda(".pixi/envs/default")
 

@@ -4,7 +4,7 @@ import shutil
 import signal
 
 import pytest
-from fix.workshop import CUDART, NEW, OLD, RUNTIME, write_wheel
+from fix.workshop import CUDART, NEW, OLD, ONLY_IN_NEW, RUNTIME, UV, write_wheel
 from support import standins
 
 with_uv = pytest.mark.parametrize("shop", ["uv"], indirect=True)
@@ -147,3 +147,81 @@ def test_change_that_the_dry_run_did_not_name_is_reported(outdated):
 
     assert run.status == 1 and "other.py; reinstall" in run.stderr, run
     assert "All is as it was" not in run.stderr and outdated.versions()[RUNTIME] == OLD
+
+
+def publish_useless_runtime(shop):
+    """The newest release cures nothing, and upgrades `helper` on its way."""
+    write_wheel(shop.wheels, "helper", "1", {"helper.py": b"1"})
+    shop.force("helper")
+    write_wheel(shop.wheels, "helper", "2", {"helper.py": b"22"})
+    write_wheel(shop.wheels, RUNTIME, "12.99", {"nvidia/useless": b""}, ["helper>=2"])
+
+
+@pytest.mark.parametrize(
+    "shop, variable", [("uv", "FORCE_COLOR"), ("pip", "PIP_QUIET")], indirect=["shop"]
+)
+def test_dry_run_that_is_coloured_or_silent(outdated, variable):
+    publish_useless_runtime(outdated)
+    before = outdated.contents()
+
+    run = outdated.fix("--yes", **{variable: "1"})
+
+    assert run.stderr.endswith("All is as it was.\n"), run
+    assert outdated.contents() == before
+
+
+@pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
+def test_project_that_installs_itself_goes_back_too(shop):
+    backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    shop.write_manifest(shop.project, "myapp", backend)
+    (shop.project / "src/myapp").mkdir(parents=True)
+    (shop.project / "src/myapp/__init__.py").touch()
+    shop.publish("trainer", requires=[RUNTIME], symbol=ONLY_IN_NEW)
+    shop.install("trainer", f"{RUNTIME}=={OLD}")
+    publish_useless_runtime(shop)
+    before = shop.contents()
+
+    run = shop.fix("--yes")
+
+    assert run.stderr.endswith("All is as it was.\n"), run
+    assert shop.contents() == before
+
+
+@pytest.mark.parametrize("status", [0, 1])
+@pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
+def test_work_done_while_the_installer_runs_is_not_lost(outdated, status):
+    publish_useless_runtime(outdated)
+    write_wheel(outdated.wheels, "other", "1", {"other.py": b""})
+    (outdated.venv / "etc").mkdir()
+    (outdated.tools / "uv").unlink()
+    (outdated.tools / "uv").write_text(
+        f"""#!/bin/sh
+        case "$*" in *--dry-run*) exec {UV} "$@" ;; esac
+        {UV} "$@"
+        echo "# An edit." >>pyproject.toml
+        echo by hand >.venv/etc/mine.json
+        {UV} pip install other
+        exit {status}\n"""
+    )
+    (outdated.tools / "uv").chmod(0o755)
+
+    run = outdated.fix("--yes")
+
+    (aside,) = outdated.venv.glob("cudaaudit-set-aside-*")
+    assert "other was installed meanwhile, and stays" in run.stderr
+    assert outdated.versions() == {RUNTIME: OLD, "trainer": "1.0", "helper": "1", "other": "1"}
+    kept = {file.name: file.read_text() for file in aside.rglob("*") if file.is_file()}
+    assert set(kept) == {"mine.json", "pyproject.toml"}
+    assert kept["pyproject.toml"].endswith("# An edit.\n")
+
+
+@with_uv
+def test_file_that_was_patched_since_the_kill_is_set_aside(outdated):
+    kill_half_way(outdated)
+    (outdated.site / CUDART).parent.mkdir(parents=True, exist_ok=True)
+    (outdated.site / CUDART).write_text("by hand")
+
+    assert outdated.fix("--yes").status == 0
+
+    (kept,) = outdated.venv.glob("cudaaudit-set-aside-*/**/libcudart.so.12")
+    assert kept.read_text() == "by hand"

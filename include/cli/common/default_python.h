@@ -9,6 +9,9 @@ const char *python_in(Arena *arena, const char *prefix);
 /* The .venv or pixi environment of the project in this very directory, or NULL. */
 const char *project_prefix(Arena *arena, const char *directory);
 
+/* The same, or else the environment called venv. */
+const char *any_project_prefix(Arena *arena, const char *directory);
+
 /* NULL if it is not there. */
 const char *find_on_path(Arena *arena, const char *name);
 

@@ -27,6 +27,9 @@ typedef struct {
 /* For a NULL path: see default_python(). False after a complaint. */
 bool target_open(Target *target, const Arguments *arguments, const char *path);
 
+/* Says so if no PATH was given, and the working directory has another environment of its own. */
+void target_mention_passed_over(Target *target, const char *command);
+
 /* The optional PATH, which comes at this place among the operands. */
 const char *path_operand(const Arguments *arguments, int index);
 

@@ -9,7 +9,8 @@ typedef struct {
     const char *output;
     /* Of the packages that may change, among other words. */
     List names;
-    bool may_change_any; /* the installer is too old to tell */
+    bool may_change_any; /* the installer did not tell */
+    List manifests;      /* of Change: the project's files, but for its lock, as they will be */
 } Preview;
 
 /* Uses a directory of its own. False after a complaint. */

@@ -2,9 +2,16 @@
 #pragma once
 
 #include "cli/fix/backup.h"
+#include "cli/fix/preview.h"
 #include "cli/fix/territory.h"
 
-/* `later` is for a backup that an earlier run left. The user may have been at work since, so
- * packages that the plan had no part in stay, and other new files are set aside and not deleted.
- * Discards the backup if all went well; false after a complaint. */
-bool restore(const Territory *territory, const Backup *backup, bool later);
+/* What is known of the installer's run. */
+typedef struct {
+    const Preview *preview;
+    bool finished; /* so each file that it left belongs to a package */
+} Attempt;
+
+/* The user may have been at work meanwhile, so packages that the plan had no part in stay, and what
+ * may be the user's is set aside and not deleted. `attempt` is NULL for a backup that an earlier
+ * run left. Discards the backup if all went well; false after a complaint. */
+bool restore(const Territory *territory, const Backup *backup, const Attempt *attempt);

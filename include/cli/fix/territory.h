@@ -20,6 +20,8 @@ Territory territory_of(Arena *arena, const Installer *installer);
 /* A TreeEntry for all that is there now, each directory before what it holds. */
 List territory_entries(const Territory *territory);
 
+bool territory_has_in_site(const Territory *territory, const char *path);
+
 /* Whether only installers write to the place, which is not so of /usr/local/bin. */
 bool territory_is_exclusive(const Territory *territory, const char *path);
 
