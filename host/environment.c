@@ -276,6 +276,19 @@ const char *environment_prefix(const Environment *environment)
     return environment->prefix ? environment->prefix : environment->active_prefix;
 }
 
+const char *environment_python_version(Arena *arena, const Environment *environment)
+{
+    FOR_EACH (const Root, root, &environment->roots)
+        for (const char *at = root->path; (at = strstr(at, "/python3."));) {
+            at += strlen("/python3.");
+            int minor = read_number(&at);
+            if (root->kind == ROOT_SITE && minor >= 0 && strstr(at, "-packages") &&
+                !strstr(at, "/python3."))
+                return format(arena, "3.%d.99", minor);
+        }
+    return "3.12.99";
+}
+
 static bool has_marker(Arena *arena, const char *prefix, const char *marker)
 {
     return !equal(prefix, "/usr") && !equal(prefix, "/") &&

@@ -224,20 +224,6 @@ static void follow_extras(Reader *reader)
     }
 }
 
-/* From a site's path. It does not tell the patch release, which markers hardly ever ask about. */
-static const char *python_version(Arena *arena, const Environment *environment)
-{
-    FOR_EACH (const Root, root, &environment->roots)
-        for (const char *at = root->path; (at = strstr(at, "/python3."));) {
-            at += strlen("/python3.");
-            int minor = read_number(&at);
-            if (root->kind == ROOT_SITE && minor >= 0 && strstr(at, "-packages") &&
-                !strstr(at, "/python3."))
-                return format(arena, "3.%d.99", minor);
-        }
-    return "3.12.99";
-}
-
 Inventory inventory_read(Machine *machine, Arena *arena, const Environment *environment)
 {
     Inventory inventory = {0};
@@ -245,7 +231,7 @@ Inventory inventory_read(Machine *machine, Arena *arena, const Environment *envi
     Reader reader = {.inventory = &inventory,
                      .arena = arena,
                      .content = {.arena = &buffer},
-                     .python = python_version(arena, environment)};
+                     .python = environment_python_version(arena, environment)};
     FOR_EACH (const Root, root, &environment->roots)
         if (root->kind == ROOT_PREFIX)
             read_packages(&reader, machine, root->path, true);

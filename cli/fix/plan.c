@@ -10,6 +10,7 @@
 #include "host/files.h"
 #include "host/packages.h"
 #include "policy/advice/hint.h"
+#include "policy/advice/uv_lock.h"
 
 bool finding_is_open(const Finding *finding)
 {
@@ -52,6 +53,15 @@ static const char *clash_with_plan(const Plan *plan, const List *steps)
     return NULL;
 }
 
+/* A lock file says where each of its packages comes from. */
+static bool is_locked(const Plan *plan, const char *name)
+{
+    if (plan->installer.manager != MANAGER_UV_PROJECT)
+        return plan->installer.lock != NULL;
+    UvLock lock = uv_lock_read(plan->checkup->arena, plan->installer.lock);
+    return uv_lock_find(&lock, name, NULL) != NULL;
+}
+
 /* An index may well have something else under the same name. */
 static const char *not_from_an_index(const Plan *plan, const List *steps)
 {
@@ -59,7 +69,7 @@ static const char *not_from_an_index(const Plan *plan, const List *steps)
     FOR_EACH (const Step, step, steps) {
         const Package *wheel = installer_wheel(&plan->installer, step->name);
         if (wheel && (step->kind == STEP_REINSTALL || step->kind == STEP_REBUILD) &&
-            !plan->installer.lock && !installer_uses_conda(&plan->installer, step) &&
+            !is_locked(plan, step->name) && !installer_uses_conda(&plan->installer, step) &&
             file_exists(path_join(arena, wheel->metadata, "direct_url.json")))
             return format(arena, "%s came from a file or a URL; install it again from there",
                           step->name);

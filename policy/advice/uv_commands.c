@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "host/environment.h"
 #include "host/files.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/prefix_commands.h"
@@ -169,9 +170,43 @@ static const LockedNeed *place_for(const Project *project, const Step *step)
     return need ? need : project->vacancy;
 }
 
+static DeclaredNeed declaration(const Project *project, const LockedNeed *need)
+{
+    const Environment *environment = &project->installer->context->environment;
+    const char *python = environment_python_version(project->arena, environment);
+    return need ? uv_lock_declaration(&project->lock, need, python) : (DeclaredNeed){0};
+}
+
+/* `uv add` replaces a line only if it has the same marker. */
+static const char *line_for(const Project *project, const Step *step, const LockedNeed *place)
+{
+    const char *requirement = step_requirement(project->arena, step);
+    const char *marker = declaration(project, place).marker;
+    return marker ? format(project->arena, "%s; %s", requirement, marker) : requirement;
+}
+
+/* uv solves all lists together, so a pin in another would stop the change. */
+static void move_other_pins(Project *project, const Step *step)
+{
+    List done = {0};
+    list_add(project->arena, &done, direct_need(project, step->name));
+    FOR_EACH (const LockedNeed, need, &project->direct_needs) {
+        bool moves = equal(need->name, step->name) && declaration(project, need).has_specifiers;
+        FOR_EACH (const LockedNeed, other, &done)
+            moves &= !same_list(need, other);
+        if (!moves)
+            continue;
+        command_add(project->arena, start_edit(project, "add", need), "--frozen",
+                    line_for(project, step, need), NULL);
+        list_add(project->arena, &done, need);
+    }
+}
+
 static void add_dependencies(Project *project, bool may_sync)
 {
     Arena *arena = project->arena;
+    FOR_EACH (const Step, step, &project->additions)
+        move_other_pins(project, step);
     List done = {0};
     FOR_EACH (const Step, first, &project->additions) {
         if (list_has(&done, first))
@@ -187,7 +222,8 @@ static void add_dependencies(Project *project, bool may_sync)
         FOR_EACH (const Step, step, &project->additions) {
             if (same_list(place, place_for(project, step)) &&
                 same_text(new_index(project, step), index)) {
-                command_add(arena, command, step_requirement(arena, step), NULL);
+                command_add(arena, command, line_for(project, step, place_for(project, step)),
+                            NULL);
                 list_add(arena, &done, step);
             }
         }

@@ -31,6 +31,17 @@ static void read_need(Arena *arena, const char *line, LockedNeed list, LockedPac
     list_add(arena, &package->needs, need);
 }
 
+/* A list with one entry is written on one line. */
+static void read_declared(Arena *arena, const char *line, const char *group, LockedPackage *package)
+{
+    const char *name = package->directory ? quoted_after(arena, line, "{ name = ") : NULL;
+    DeclaredNeed *need = name ? ARENA_NEW(arena, DeclaredNeed) : NULL;
+    if (need)
+        *need = (DeclaredNeed){name, group, quoted_after(arena, line, ", marker = "),
+                               strstr(line, ", specifier = ") != NULL};
+    list_add(arena, &package->declared, need);
+}
+
 static void read_field(Arena *arena, const char *line, LockedPackage *package)
 {
     if (after_prefix(line, "name = "))
@@ -51,14 +62,22 @@ UvLock uv_lock_read(Arena *arena, const char *path)
     List lines = string_split(arena, text_string(&text), "\r\n");
     LockedPackage *package = NULL;
     const char *table = "";
+    const char *group = NULL;
     LockedNeed list = {0};
     FOR_EACH (const char, line, &lines) {
         table = *line == '[' ? line : table;
         if (equal(line, "[[package]]")) {
             package = ARENA_NEW(arena, LockedPackage);
             list_add(arena, &lock.packages, package);
-        } else if (!package || after_prefix(table, "[package.metadata")) {
+        } else if (!package) {
             continue;
+        } else if (after_prefix(table, "[package.metadata")) {
+            const char *key_end = *line == ' ' ? NULL : strstr(line, " = [");
+            if (key_end)
+                group = ends_with(table, ".requires-dev]")
+                            ? string_slice(arena, line, (size_t)(key_end - line))
+                            : NULL;
+            read_declared(arena, line, group, package);
         } else if (ends_with(line, " = [")) {
             const char *key = string_slice(arena, line, strlen(line) - strlen(" = ["));
             list = (LockedNeed){package};
@@ -93,6 +112,35 @@ List uv_lock_direct_needs(const UvLock *lock)
                 list_add(lock->arena, need->extra || need->group ? &others : &main, need);
     list_add_all(lock->arena, &main, &others);
     return main;
+}
+
+/* uv writes "A and extra == 'x'", or "(A and extra == 'x') or (B and extra == 'x')". */
+static const char *without_extra(Arena *arena, const char *marker, const char *extra)
+{
+    const char *clause = format(arena, " and extra == '%s'", extra);
+    if (equal(marker, clause + strlen(" and ")))
+        return NULL;
+    Text text = {.arena = arena};
+    for (const char *at; (at = strstr(marker, clause)); marker = at + strlen(clause))
+        text_add_bytes(&text, marker, (size_t)(at - marker));
+    text_add(&text, marker);
+    return text_string(&text);
+}
+
+DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, const char *python)
+{
+    FOR_EACH (const DeclaredNeed, line, &need->from->declared) {
+        bool in_extra = line->marker && strstr(line->marker, "extra == ");
+        if (!equal(line->name, need->name) || in_extra != (need->extra != NULL) ||
+            (line->group != need->group && !equal(line->group, need->group)) ||
+            !marker_holds(lock->arena, line->marker, python, in_extra ? need->extra : ""))
+            continue;
+        DeclaredNeed found = *line;
+        if (in_extra)
+            found.marker = without_extra(lock->arena, line->marker, need->extra);
+        return found;
+    }
+    return (DeclaredNeed){0};
 }
 
 static bool is_met_by(const LockedNeed *need, const LockedPackage *package)

@@ -150,6 +150,31 @@ def test_projects_own_pin_moves_and_stays_in_its_list(shop):
     assert RUNTIME not in main and f"{RUNTIME}>" in groups
 
 
+@in_project
+@pytest.mark.parametrize("place", [[], ["--optional", "gpu"], ["--group", "gpu"]])
+def test_projects_own_pin_keeps_its_marker(shop, place):
+    shop.publish("trainer", symbol=ONLY_IN_NEW)
+    elsewhere, here = (f"{RUNTIME}=={OLD}; sys_platform=='{os}'" for os in ("darwin", "linux"))
+    shop.uv("add", *place, "trainer", elsewhere, here)
+
+    shop.assert_cured(shop.fix("--yes"), "trainer")
+
+    manifest = (shop.project / "pyproject.toml").read_text()
+    assert f">{OLD} ; sys_platform == 'linux'" in manifest
+    assert f"=={OLD} ; sys_platform == 'darwin'" in manifest
+
+
+@in_project
+def test_projects_own_pin_moves_in_each_list_that_has_it(shop):
+    shop.publish("trainer", symbol=ONLY_IN_NEW)
+    shop.uv("add", "trainer", f"{RUNTIME}=={OLD}")
+    shop.uv("add", "--dev", f"{RUNTIME}=={OLD}")
+
+    shop.assert_cured(shop.fix("--yes"), "trainer")
+
+    assert (shop.project / "pyproject.toml").read_text().count(f"{RUNTIME}>{OLD}") == 2
+
+
 def test_file_that_is_cut_short_in_place(shop):
     """uv links its files from its cache, so the copy there is damaged too."""
     shop.publish("trainer", requires=[f"{RUNTIME}=={OLD}"])

@@ -104,10 +104,11 @@ def test_another_fix_at_work(outdated):
     os.close(directory)
 
 
-@with_uv
 def test_wheel_from_a_file_is_not_fetched_by_its_name(shop):
     shop.publish("trainer", requires=[RUNTIME])
-    shop.install("trainer", *shop.wheels.glob(f"*-{OLD}-*"))
+    if shop.manager == "uv-project":
+        shop.uv("lock")
+    shop.force("trainer", *shop.wheels.glob(f"*-{OLD}-*"))
     (shop.site / CUDART).unlink()
 
     assert f"{RUNTIME} came from a file or a URL" in refusal(shop, "--yes").stdout

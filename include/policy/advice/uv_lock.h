@@ -11,6 +11,7 @@ typedef struct {
     const char *index;     /* NULL if it is from none */
     const char *directory; /* relative to the lock, for the project's own packages; else NULL */
     List needs;            /* of LockedNeed */
+    List declared;         /* of DeclaredNeed, for the project's own packages */
 } LockedPackage;
 
 typedef struct {
@@ -22,6 +23,14 @@ typedef struct {
     const char *extra;
     const char *group;
 } LockedNeed;
+
+/* A line of the manifest. */
+typedef struct {
+    const char *name;
+    const char *group;
+    const char *marker; /* it also names the extra, if the line is in one */
+    bool has_specifiers;
+} DeclaredNeed;
 
 typedef struct {
     Arena *arena;
@@ -35,6 +44,10 @@ const LockedPackage *uv_lock_find(const UvLock *lock, const char *name, const ch
 
 /* Every LockedNeed of the project's own packages, those of main lists first. */
 List uv_lock_direct_needs(const UvLock *lock);
+
+/* The line behind one of those that applies to this Python, with no extra in its marker. Its name
+ * is NULL if there is none. */
+DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, const char *python);
 
 /* Whether the need leads to a package, other than through those that have one of these names. */
 bool uv_lock_leads_to(const UvLock *lock, const LockedNeed *need, const LockedPackage *package,
