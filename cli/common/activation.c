@@ -112,14 +112,23 @@ static const char *fish_word(Arena *arena, const char *string)
     return format(arena, "'%s'", text_string(&text));
 }
 
+/* conda's environments may be stacked. A venv takes another's place, and must undo its work. */
+static const char *state_variable(const Editor *editor)
+{
+    Arena *arena = editor->arena;
+    return is_venv(arena, editor->prefix)
+               ? "_CUDAAUDIT_VENV"
+               : format(arena, "_CUDAAUDIT_%08x", hash_string(path_real(arena, editor->prefix)));
+}
+
 static void expand(const Editor *editor, const Shell *shell, const char *code, Text *text)
 {
     Arena *arena = editor->arena;
     for (; *code; code++) {
         if (*code != '@')
             text_add_bytes(text, code, 1);
-        else if (*++code == 'V') /* one for each environment, as they may be stacked */
-            text_format(text, "_CUDAAUDIT_%08x", hash_string(path_real(arena, editor->prefix)));
+        else if (*++code == 'V')
+            text_add(text, state_variable(editor));
         else if (*code == 'O')
             expand(editor, shell, shell->off, text);
         else

@@ -82,6 +82,19 @@ def test_activating_adds_the_module_and_deactivating_restores(
     assert said == [active, active, "unset" if before is None else before]
 
 
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_going_straight_from_one_venv_to_another(tmp_path, shell):
+    for name in "env", "next":
+        cudaaudit("enable", make("venv", tmp_path / name))
+    on, off = switches("venv", shell)
+
+    said, _ = shell_says(
+        shell, f"{on}; {on.replace('env', 'next')}; {SHOW}; {off}; {SHOW}", tmp_path
+    )
+
+    assert said == [str(MODULE), "unset"]
+
+
 def test_real_conda_activation(tmp_path):
     cudaaudit("enable", make("conda", tmp_path / "env"))
     script = f'eval "$({tool("micromamba")} shell hook -s bash)"; micromamba activate ./env; {SHOW}'
