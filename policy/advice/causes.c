@@ -241,7 +241,19 @@ static Remedy how_to_load_one(Context *context, const Copy *first, const Copy *s
         scratch, (Step){STEP_PREPEND_VARIABLE, "LD_PRELOAD", path_plain(scratch, second->path)});
 }
 
-static Advice advise_two_files(Context *context, const LoadedCopy *first, const LoadedCopy *second)
+/* NULL if the file that asked had no say in it: one of NVIDIA's, or ctypes. */
+static const Installed *package_that_asked(Context *context, const Inventory *inventory,
+                                           const LoadedCopy *loaded)
+{
+    const Installed *asker =
+        loaded->asked_by ? inventory_owner(inventory, context->scratch, loaded->asked_by) : NULL;
+    bool chose_it = asker && !is_nvidias_package(asker->package.name) &&
+                    !after_prefix(path_base(loaded->asked_by), "_ctypes");
+    return chose_it ? asker : NULL;
+}
+
+static Advice advise_two_files(Context *context, const Inventory *inventory,
+                               const LoadedCopy *first, const LoadedCopy *second)
 {
     Arena *scratch = context->scratch;
     const char *first_soname = library_soname(scratch, first->copy.library, first->copy.abi);
@@ -249,32 +261,35 @@ static Advice advise_two_files(Context *context, const LoadedCopy *first, const 
     if (version_equal(first->copy.abi, second->copy.abi))
         return compare(context, format(scratch, "a second %s is loaded", soname), first, second,
                        how_to_load_one(context, &first->copy, &second->copy));
-    const char *asker = second->asked_by ? path_base(second->asked_by) : "the requester";
+    const Installed *package = package_that_asked(context, inventory, second);
+    const char *asker = package            ? package->package.name
+                        : second->asked_by ? path_base(second->asked_by)
+                                           : "the requester";
     return compare(
         context, format(scratch, "two majors in one process: %s and %s", first_soname, soname),
         first, second,
         remedy_in_words(scratch, format(scratch, "use a build of %s for %s", asker, first_soname)));
 }
 
-/* The package that a copy of some major came in for. The file that asked may be only ctypes. */
+/* The package that a copy of some major came in for. */
 static const Installed *package_behind(Context *context, const Inventory *inventory,
                                        const LoadedCopy *loaded, int major)
 {
-    const Installed *asker =
-        loaded->asked_by ? inventory_owner(inventory, context->scratch, loaded->asked_by) : NULL;
-    bool chose_it = asker && !is_nvidias_package(asker->package.name) &&
-                    !after_prefix(path_base(loaded->asked_by), "_ctypes");
-    return chose_it ? asker : package_built_for(context, inventory, major);
+    const Installed *asker = package_that_asked(context, inventory, loaded);
+    return asker ? asker : package_built_for(context, inventory, major);
 }
 
 Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
     Arena *scratch = context->scratch;
-    Advice advice = advise_two_files(context, first, second);
     int majors[] = {copy_major(context, &first->copy), copy_major(context, &second->copy)};
-    if (!majors[0] || !majors[1] || majors[0] == majors[1] || first->copy.via == VIA_PRELOAD)
+    bool of_two_majors = majors[0] && majors[1] && majors[0] != majors[1];
+    const Inventory *inventory = of_two_majors || !version_equal(first->copy.abi, second->copy.abi)
+                                     ? context_inventory(context)
+                                     : NULL;
+    Advice advice = advise_two_files(context, inventory, first, second);
+    if (!of_two_majors || first->copy.via == VIA_PRELOAD)
         return advice;
-    const Inventory *inventory = context_inventory(context);
     const Installed *users[] = {package_behind(context, inventory, first, majors[0]),
                                 package_behind(context, inventory, second, majors[1])};
     if (!users[0] || !users[1] || users[0] == users[1])

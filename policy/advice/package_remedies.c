@@ -220,6 +220,7 @@ const char *pins_of_copy_text(Context *context, const Inventory *inventory, cons
     if (broken)
         text_format(&text, "; %s", pin_text(scratch, broken));
     if (holding)
-        text_format(&text, "; %s pins that version", installed_text(scratch, holding->from));
+        text_format(&text, "; %s pins the installed version",
+                    installed_text(scratch, holding->from));
     return text_string(&text);
 }

@@ -114,7 +114,8 @@ static Policy find_file(Lookup *lookup, const Environment *environment, const ch
     Policy policy = {0};
     if (named) {
         read_appointed(lookup, process_path(lookup->process, scratch, named), true, &policy);
-        if (policy.error && *named != '/' && !file_exists(policy.file))
+        bool is_inherited = named == process_variable(lookup->process, "CUDAAUDIT_POLICY");
+        if (policy.error && is_inherited && *named != '/' && !file_exists(policy.file))
             policy.error = format(
                 lookup->memory,
                 "%s; '%s' is a relative name, which each process looks for from where it starts",

@@ -39,7 +39,7 @@ def test_upgrade_that_would_break_a_pin_names_both_sides(scene, venv):
 
     finding = check(scene, venv.path)[1]["too_old"]
 
-    assert finding["message"].endswith("; torch 2.9.0 pins that version")
+    assert finding["message"].endswith("; torch 2.9.0 pins the installed version")
     assert finding["hint"].startswith(
         "no version suits both: ext 2.9.0 needs nvidia-cuda-runtime-cu12>12.8.90, "
         "and torch 2.9.0 pins nvidia-cuda-runtime-cu12==12.8.90."

@@ -30,7 +30,7 @@ def test_downgraded_library_goes_back_to_the_pin(scene, venv):
     report = Report(scene, venv.path)
 
     finding = report.only("too_old", "torch")
-    assert len(report.findings) == 1 and "pins that version" not in finding["message"]
+    assert len(report.findings) == 1 and "pins the installed" not in finding["message"]
     assert finding["hint"] == f"{PIP} install nvidia-nccl-cu12==2.27.5"
     assert scene.audited(venv.python, import_torch).messages[0].endswith(finding["hint"])
 
@@ -45,7 +45,8 @@ def test_two_packages_pin_one_library_differently(scene, venv):
     assert "ncclSince27" in scene.bare(venv.python, import_torch).stdout
     assert finding["kind"] == "too_old"
     assert finding["message"].endswith(
-        "; torch 2.9.0 pins nvidia-nccl-cu12==2.27.5; paddlepaddle-gpu 3.2.0 pins that version"
+        "; torch 2.9.0 pins nvidia-nccl-cu12==2.27.5"
+        "; paddlepaddle-gpu 3.2.0 pins the installed version"
     )
     assert finding["hint"].startswith("no version suits both: ")
     assert "==2.27.5" in finding["hint"] and "==2.25.1" in finding["hint"]

@@ -137,3 +137,5 @@ def test_relative_policy_that_a_child_cannot_find_says_so(scene):
 
     assert (bare.loaded("cudart"), audited.loaded("cudart")) == ([own], [])
     assert "'mine.yaml' is a relative name" in audited.messages[0]
+    mistyped = scene.command("run", "--policy", "other.yaml", "true", CUDAAUDIT_POLICY=None)
+    assert "cannot read the policy" in mistyped.stderr and "relative name" not in mistyped.stderr

@@ -214,6 +214,21 @@ def test_extension_of_another_major_loads_with_one_warning(scene):
     assert "two majors in one process: libcudart.so.13 and libcudart.so.12" in warning
 
 
+def test_warning_of_two_majors_names_the_package_and_not_its_file(scene):
+    venv = scene.venv()
+    new = venv.site.add("libcudnn.so.9", "9.10.2")
+    old = scene.directory().add("libcudnn.so.8", "8.9.7")
+    extension = standins.extension(
+        venv.site.path / "asr.libs/libasr-0a1b2c3d.so", ["libcudnn.so.8"], runpath=old.parent
+    )
+    venv.site.record(extension, "asr", "1.0")
+
+    bare, audited = scene.both(venv.python, f"open {new}", f"open {extension}")
+
+    assert bare.loaded("cudnn") == audited.loaded("cudnn") == [new, old]
+    assert audited.messages[0].endswith("use a build of asr for libcudnn.so.9")
+
+
 def test_sites_newer_nccl_is_the_only_one(scene):
     venv = scene.venv()
     wheel = venv.site.add("libnccl.so.2", "2.27.5")
