@@ -83,10 +83,9 @@ const Command enable_command = {
     .operands = "[PATH]",
     .summary = "Turn the module on for an environment",
     .help =
-        "PATH is a venv or a conda environment; by default the active one. Its Python is then "
-        "under\n"
-        "the module however it is started. Other programs are once it is activated in bash, zsh\n"
-        "or fish; deactivating puts LD_AUDIT back as it was.\n"
+        "PATH is a venv or a conda environment; by default the active one, else the project's.\n"
+        "Its Python is then under the module however it is started. Other programs are once it is\n"
+        "activated in bash, zsh or fish; deactivating puts LD_AUDIT back as it was.\n"
         "\n"
         "Examples:\n"
         "  cudaaudit enable .venv && uv run train.py\n"

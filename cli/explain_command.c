@@ -207,11 +207,9 @@ const Command explain_command = {
     .name = "explain",
     .operands = "LIBRARY [PATH]",
     .summary = "Show which copy answers one request, and why each other does not",
-    .help = "LIBRARY is a stem (cudart), a file name (libcudart.so.12) or a path. PATH is the "
-            "environment or\n"
-            "program to ask in, or a library that loads the --for file; by default that file's "
-            "environment,\n"
-            "else the active one.\n"
+    .help = "LIBRARY is a stem (cudart), a file name (libcudart.so.12) or a path. PATH is the\n"
+            "environment or program to ask in, or a library that loads the --for file; by default\n"
+            "that file's environment, else the active one, else the project's.\n"
             "Exits 1 if no copy that can serve would load.\n"
             "\n"
             "Examples:\n"

@@ -148,9 +148,8 @@ const Command list_command = {
     .name = "list",
     .operands = "[PATH]",
     .summary = "List every copy of NVIDIA's libraries in reach",
-    .help = "A * marks the copy that the module gives for each soname. PATH is an environment, a "
-            "program\n"
-            "or a library; by default the active environment, else that of python3.\n"
+    .help = "A * marks the copy that the module gives for each soname. PATH is an environment, a\n"
+            "program or a library; by default the active environment, else the project's.\n"
             "\n"
             "Examples:\n"
             "  cudaaudit list\n"
