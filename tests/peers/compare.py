@@ -13,15 +13,18 @@ import sys
 import tempfile
 import time
 from collections import namedtuple
+from contextlib import nullcontext
 from pathlib import Path
 
-from stacks.builds import built, changed, venv
+from stacks.builds import built, changed, toolkit, venv
 from support import fetch
 from support.machine import A100, RTX_5070, Machine
 from support.scene import Scene
 from support.toolchain import CACHE, COMMAND
 
-Case = namedtuple("Case", "base added cause card driver", defaults=([], None, A100, 595))
+Case = namedtuple(
+    "Case", "base added cause card driver toolkit", defaults=([], None, A100, 595, None)
+)
 CASES = {
     "torchvision for a later torch": Case("torch-2.9.1", ["torchvision-0.25"], "torchvision"),
     "NCCL downgraded": Case("torch-2.9.1", ["nccl-2.21"], "nccl"),
@@ -29,6 +32,7 @@ CASES = {
     "CTranslate2 for cuDNN 8": Case("torch-2.9.1", ["ctranslate2-4.4"], r"ctranslate2"),
     "two NCCL wheels": Case("torch-2.14", ["xgboost"], "nccl"),
     "TensorFlow beside torch": Case("tensorflow", ["torch-2.14"], r"tensorflow.*\b12|nvidia-cudnn"),
+    "old toolkit on the path": Case("torch-2.5", [], "nvjitlink", toolkit="cuda-12.1"),
     "no code for the card": Case("torch-2.5", [], r"sm_120|12\.0", RTX_5070),
     "driver too old": Case("torch-2.14", [], "driver", A100, 535),
     "torch 2.9": Case("torch-2.9.1"),
@@ -128,9 +132,12 @@ def main(names):
         with (
             built(case.base, venv) as base,
             changed(base, *case.added) as env,
+            built(case.toolkit, toolkit) if case.toolkit else nullcontext() as old,
             tempfile.TemporaryDirectory() as root,
         ):
             scene = mock_machine(Path(root), case)
+            if old:
+                scene.variables |= {"CUDA_HOME": old.root, "LD_LIBRARY_PATH": old.lib64}
             for tool in TOOLS:
                 tool(scene, env)
                 start = time.monotonic()
