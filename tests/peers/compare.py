@@ -126,6 +126,8 @@ def mock_machine(root, case):
 
 def main(names):
     seconds = {tool: [] for tool in TOOLS}
+    (CACHE / "peers").mkdir(parents=True, exist_ok=True)
+    we_were_wrong = False
     print("case", *(tool.__name__ for tool in TOOLS), sep=" | ")
     for name in names or CASES:
         case, cells = CASES[name], []
@@ -151,8 +153,10 @@ def main(names):
                     )
                 else:
                     cells.append("ALARM" if alarms else "quiet")
+        we_were_wrong |= cells[TOOLS.index(cudaaudit)] in ("missed", "ALARM")
         print(name, *cells, sep=" | ", flush=True)
     print("median seconds", *(f"{statistics.median(s):.2f}" for s in seconds.values()), sep=" | ")
+    return int(we_were_wrong)
 
 
-main(sys.argv[1:])
+sys.exit(main(sys.argv[1:]))
