@@ -21,6 +21,7 @@
 #include "host/listing.h"
 #include "policy/advice/hint.h"
 #include "policy/advice/remedy.h"
+#include "policy/advice/uv_lock.h"
 
 enum {
     /* How far a project may reach for a path such as ../../wheels. */
@@ -147,9 +148,15 @@ static List names_in(Arena *arena, const char *output)
 }
 
 /* Editing a manifest has the project's own packages built again, which no dry run tells. */
-static void name_local_packages(Arena *arena, const Inventory *inventory, List *names)
+static void name_local_packages(const Plan *plan, List *names)
 {
-    FOR_EACH (const Installed, installed, &inventory->packages) {
+    Arena *arena = plan->checkup->arena;
+    UvLock lock = plan->installer.manager == MANAGER_UV_PROJECT
+                      ? uv_lock_read(arena, plan->installer.lock)
+                      : (UvLock){0};
+    FOR_EACH (const LockedPackage, package, &lock.packages)
+        list_add(arena, names, package->index ? NULL : package->name);
+    FOR_EACH (const Installed, installed, &plan->checkup->inventory->packages) {
         Text source = {.arena = arena};
         file_read(path_join(arena, installed->package.metadata, "direct_url.json"), 8192, &source);
         if (strstr(text_string(&source), "\"dir_info\""))
@@ -170,7 +177,7 @@ static void name_changes(const Plan *plan, const char *output, Preview *preview)
     FOR_EACH (const Step, step, &plan->package_steps)
         list_add(arena, &preview->names, package_name(arena, step->name, strlen(step->name)));
     if (plan->installer.manifest)
-        name_local_packages(arena, plan->checkup->inventory, &preview->names);
+        name_local_packages(plan, &preview->names);
 }
 
 bool preview_run(const Plan *plan, const char *directory, Preview *preview)

@@ -17,4 +17,5 @@ core_sources += files(
     'remedy_json.c',
     'uv_commands.c',
     'uv_lock.c',
+    'uv_manifest.c',
 )

@@ -9,6 +9,7 @@
 #include "policy/advice/prefix_commands.h"
 #include "policy/advice/remedy.h"
 #include "policy/advice/uv_lock.h"
+#include "policy/advice/uv_manifest.h"
 #include "policy/copies/context.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Arena *arena;
     Script *script;
     UvLock lock;
+    const char *python; /* its version */
     List direct_needs;
     List replaced; /* names of the packages that go, or change version */
     /* Where a new dependency goes: in place of one that was removed, else in the main list. */
@@ -51,16 +53,21 @@ static void name_list(Project *project, const LockedNeed *need, const char *extr
                     need->extra ? need->extra : need->group, NULL);
 }
 
+static const char *manifest_of(const Project *project, const LockedNeed *need)
+{
+    Arena *arena = project->arena;
+    return path_tidy(arena, format(arena, "%s/%s/pyproject.toml",
+                                   path_parent(arena, project->installer->manifest),
+                                   need->from->directory));
+}
+
 static List *start_edit(Project *project, const char *verb, const LockedNeed *need)
 {
     Arena *arena = project->arena;
     List *command = start(project, verb);
     name_list(project, need, "--optional", command);
     if (need && !equal(need->from->directory, "."))
-        list_add(arena, &project->script->files,
-                 path_tidy(arena, format(arena, "%s/%s/pyproject.toml",
-                                         path_parent(arena, project->installer->manifest),
-                                         need->from->directory)));
+        list_add(arena, &project->script->files, manifest_of(project, need));
     return command;
 }
 
@@ -172,26 +179,29 @@ static const LockedNeed *place_for(const Project *project, const Step *step)
 
 static DeclaredNeed declaration(const Project *project, const LockedNeed *need)
 {
-    const Environment *environment = &project->installer->context->environment;
-    const char *python = environment_python_version(project->arena, environment);
-    return need ? uv_lock_declaration(&project->lock, need, python) : (DeclaredNeed){0};
+    return need ? uv_lock_declaration(&project->lock, need, project->python) : (DeclaredNeed){0};
 }
 
 /* `uv add` replaces a line only if it has the same marker. */
 static const char *line_for(const Project *project, const Step *step, const LockedNeed *place)
 {
     const char *requirement = step_requirement(project->arena, step);
-    const char *marker = declaration(project, place).marker;
+    const char *marker = declaration(project, place).marker
+                             ? uv_manifest_marker(project->arena, manifest_of(project, place),
+                                                  place->name, project->python)
+                             : NULL;
     return marker ? format(project->arena, "%s; %s", requirement, marker) : requirement;
 }
 
-/* uv solves all lists together, so a pin in another would stop the change. */
+/* A pin in another list would stop the change, if uv solves the two together. */
 static void move_other_pins(Project *project, const Step *step)
 {
+    const LockedNeed *place = direct_need(project, step->name);
     List done = {0};
-    list_add(project->arena, &done, direct_need(project, step->name));
+    list_add(project->arena, &done, place);
     FOR_EACH (const LockedNeed, need, &project->direct_needs) {
-        bool moves = equal(need->name, step->name) && declaration(project, need).has_specifiers;
+        bool moves = equal(need->name, step->name) && declaration(project, need).has_specifiers &&
+                     !uv_lock_sets_apart(&project->lock, need);
         FOR_EACH (const LockedNeed, other, &done)
             moves &= !same_list(need, other);
         if (!moves)
@@ -234,6 +244,7 @@ void uv_commands(const Installer *installer, const List *steps, Script *script)
 {
     Arena *arena = installer->context->scratch;
     Project project = {installer, arena, script, uv_lock_read(arena, installer->lock)};
+    project.python = environment_python_version(arena, &installer->context->environment);
     project.direct_needs = uv_lock_direct_needs(&project.lock);
     FOR_EACH (const Step, step, steps)
         if (step->kind == STEP_REMOVE ? !comes_back(steps, step->name)

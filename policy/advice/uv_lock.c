@@ -63,6 +63,7 @@ UvLock uv_lock_read(Arena *arena, const char *path)
     LockedPackage *package = NULL;
     const char *table = "";
     const char *group = NULL;
+    Text conflicts = {.arena = arena};
     LockedNeed list = {0};
     FOR_EACH (const char, line, &lines) {
         table = *line == '[' ? line : table;
@@ -70,7 +71,7 @@ UvLock uv_lock_read(Arena *arena, const char *path)
             package = ARENA_NEW(arena, LockedPackage);
             list_add(arena, &lock.packages, package);
         } else if (!package) {
-            continue;
+            text_add(&conflicts, after_prefix(line, "    { package = ") ? line : "");
         } else if (after_prefix(table, "[package.metadata")) {
             const char *key_end = *line == ' ' ? NULL : strstr(line, " = [");
             if (key_end)
@@ -89,6 +90,7 @@ UvLock uv_lock_read(Arena *arena, const char *path)
             read_field(arena, line, package);
         }
     }
+    lock.conflicts = text_string(&conflicts);
     return lock;
 }
 
@@ -114,19 +116,6 @@ List uv_lock_direct_needs(const UvLock *lock)
     return main;
 }
 
-/* uv writes "A and extra == 'x'", or "(A and extra == 'x') or (B and extra == 'x')". */
-static const char *without_extra(Arena *arena, const char *marker, const char *extra)
-{
-    const char *clause = format(arena, " and extra == '%s'", extra);
-    if (equal(marker, clause + strlen(" and ")))
-        return NULL;
-    Text text = {.arena = arena};
-    for (const char *at; (at = strstr(marker, clause)); marker = at + strlen(clause))
-        text_add_bytes(&text, marker, (size_t)(at - marker));
-    text_add(&text, marker);
-    return text_string(&text);
-}
-
 DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, const char *python)
 {
     FOR_EACH (const DeclaredNeed, line, &need->from->declared) {
@@ -136,11 +125,19 @@ DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, con
             !marker_holds(lock->arena, line->marker, python, in_extra ? need->extra : ""))
             continue;
         DeclaredNeed found = *line;
-        if (in_extra)
-            found.marker = without_extra(lock->arena, line->marker, need->extra);
+        if (in_extra && !strstr(line->marker, " and "))
+            found.marker = NULL;
         return found;
     }
     return (DeclaredNeed){0};
+}
+
+bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need)
+{
+    return (need->extra || need->group) &&
+           strstr(lock->conflicts,
+                  format(lock->arena, "{ package = \"%s\", %s = \"%s\" }", need->from->name,
+                         need->extra ? "extra" : "group", need->extra ? need->extra : need->group));
 }
 
 static bool is_met_by(const LockedNeed *need, const LockedPackage *package)

@@ -175,6 +175,43 @@ def test_projects_own_pin_moves_in_each_list_that_has_it(shop):
     assert (shop.project / "pyproject.toml").read_text().count(f"{RUNTIME}>{OLD}") == 2
 
 
+@in_project
+def test_marker_of_a_source_is_not_taken_for_the_pins(shop):
+    """As uv's guide has it for PyTorch's index."""
+    shop.publish("trainer", symbol=ONLY_IN_NEW)
+    source = f"{RUNTIME} = [{{index = 'cu', marker = \"sys_platform == 'linux'\"}}]"
+    index = f"name = 'cu'\nurl = '{shop.wheels}'\nformat = 'flat'\nexplicit = true"
+    shop.write_manifest(
+        shop.project,
+        "project",
+        f"dependencies = ['trainer', '{RUNTIME}=={OLD}']  # It's pinned.\n"
+        f"[tool.uv.sources]\n{source}\n[[tool.uv.index]]\n{index}\n",
+    )
+    settings = shop.scene.root / "home/.config/uv/uv.toml"
+    settings.write_text(settings.read_text().replace("no-index = true", ""))
+    shop.uv("sync")
+
+    shop.assert_cured(shop.fix("--yes"), "trainer")
+
+
+@in_project
+def test_pin_in_a_list_that_is_solved_apart_stays(shop):
+    shop.publish("trainer", symbol=ONLY_IN_NEW)
+    shop.write_manifest(
+        shop.project,
+        "project",
+        f"[project.optional-dependencies]\na = ['trainer', '{RUNTIME}=={OLD}']\n"
+        f"legacy = ['{RUNTIME}=={OLD}']\n"
+        "[tool.uv]\nconflicts = [[{extra = 'a'}, {extra = 'legacy'}]]\n",
+    )
+    shop.uv("sync", "--extra", "a")
+
+    run = shop.fix("--yes")
+
+    assert run.status == 0 and shop.imports("trainer"), run
+    assert f"legacy = ['{RUNTIME}=={OLD}']" in (shop.project / "pyproject.toml").read_text()
+
+
 def test_file_that_is_cut_short_in_place(shop):
     """uv links its files from its cache, so the copy there is damaged too."""
     shop.publish("trainer", requires=[f"{RUNTIME}=={OLD}"])

@@ -170,14 +170,16 @@ def test_dry_run_that_is_coloured_or_silent(outdated, variable):
     assert outdated.contents() == before
 
 
+@pytest.mark.parametrize("options", [[], ["--no-install-project"]])
 @pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
-def test_project_that_installs_itself_goes_back_too(shop):
+def test_project_that_installs_itself_goes_back_too(shop, options):
     backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
     shop.write_manifest(shop.project, "myapp", backend)
     (shop.project / "src/myapp").mkdir(parents=True)
     (shop.project / "src/myapp/__init__.py").touch()
     shop.publish("trainer", requires=[RUNTIME], symbol=ONLY_IN_NEW)
     shop.install("trainer", f"{RUNTIME}=={OLD}")
+    shop.uv("sync", *options)
     publish_useless_runtime(shop)
     before = shop.contents()
 

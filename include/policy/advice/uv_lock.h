@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     List packages;
+    const char *conflicts; /* the lines that name the lists which are never installed together */
 } UvLock;
 
 UvLock uv_lock_read(Arena *arena, const char *path);
@@ -45,9 +46,12 @@ const LockedPackage *uv_lock_find(const UvLock *lock, const char *name, const ch
 /* Every LockedNeed of the project's own packages, those of main lists first. */
 List uv_lock_direct_needs(const UvLock *lock);
 
-/* The line behind one of those that applies to this Python, with no extra in its marker. Its name
- * is NULL if there is none. */
+/* The line behind one of those that applies to this Python. Its name is NULL if there is none, and
+ * its marker if that names only the extra. */
 DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, const char *python);
+
+/* Whether the need's list is one of those that rule each other out, and so are solved apart. */
+bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need);
 
 /* Whether the need leads to a package, other than through those that have one of these names. */
 bool uv_lock_leads_to(const UvLock *lock, const LockedNeed *need, const LockedPackage *package,
