@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/rehearsal/components.h"
+#include "host/environment.h"
+#include "host/files.h"
 #include "host/inventory.h"
 #include "policy/advice/build_remedies.h"
 #include "policy/advice/package_remedies.h"
@@ -45,7 +47,8 @@ static bool is_certain(Checkup *checkup, const Dependency *pin, const Installed 
 static bool has_finding_for(const Checkup *checkup, const char *cause)
 {
     FOR_EACH (const Finding, finding, &checkup->findings)
-        if (!finding->is_note && !finding->fixed && equal(finding->cause, cause))
+        if (!finding->is_note && !finding->fixed && equal(finding->cause, cause) &&
+            !(equal(finding->kind, "broken_pin") && finding_is_ignored(checkup, finding)))
             return true;
     return false;
 }
@@ -80,7 +83,17 @@ static void check_pin(Checkup *checkup, const Dependency *pin, const Installed *
         finding->cause = cause;
 }
 
-/* Another wheel or the system may stand in, and if none does that is a finding of its own. */
+/* A source tree on Python's path has no record. */
+static bool is_importable(Checkup *checkup, const char *name)
+{
+    FOR_EACH (const Root, root, &checkup->context->environment.roots)
+        if (file_exists(format(checkup->arena, "%s/%s/__init__.py", root->path, name)))
+            return true;
+    return false;
+}
+
+/* For a library, another wheel or the system may stand in, and if none does that is a finding of
+ * its own. Nothing stands in for a framework that the package links. */
 static void check_absent(Checkup *checkup, const Dependency *pin)
 {
     Arena *arena = checkup->arena;
@@ -90,12 +103,22 @@ static void check_absent(Checkup *checkup, const Dependency *pin)
         has_finding_for(checkup, cause_of_package(checkup, name)) ||
         has_finding_for(checkup, CAUSE_MAJORS))
         return;
-    const char *specifiers = pin->requirement.specifiers;
-    note_add(checkup, "broken_pin", format(arena, "absent for %s", pin->from->package.name),
-             pin->from,
-             format(arena, "%s requires %s%s, which is not installed",
-                    installed_text(arena, pin->from), name, specifiers),
-             (Remedy){0});
+    const char *headline =
+        format(arena, "%s requires %s%s, which is not installed", installed_text(arena, pin->from),
+               name, pin->requirement.specifiers);
+    const Component *user = component_of(&checkup->components, pin->from);
+    if (!user || !user->links_framework || !known_package(name)->links[0][0] ||
+        is_importable(checkup, name)) {
+        note_add(checkup, "broken_pin", format(arena, "absent for %s", pin->from->package.name),
+                 pin->from, headline, (Remedy){0});
+        return;
+    }
+    Finding *finding =
+        finding_add(checkup, "broken_pin", name, pin->from, headline,
+                    remedy_in_words(arena, format(arena, "install the %s that %s was built for",
+                                                  name, pin->from->package.name)));
+    if (finding)
+        finding->cause = cause_of_package(checkup, name);
 }
 
 /* JAX leaves out a plug-in of another version than jaxlib's, and runs on the CPU. */

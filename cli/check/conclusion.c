@@ -1,11 +1,8 @@
 #include "cli/check/conclusion.h"
 
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/map.h"
-#include "base/requirements.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/common/arguments.h"
@@ -42,18 +39,6 @@ void check_ignored_kinds(Checkup *checkup)
     }
 }
 
-static bool is_ignored(const Checkup *checkup, const Finding *finding)
-{
-    FOR_EACH (const Ignored, ignored, &checkup->context->policy.ignored)
-        if (equal(ignored->kind, finding->kind) && !equal(finding->kind, "broken_policy") &&
-            (!ignored->package ||
-             (finding->package &&
-              equal(ignored->package,
-                    package_name(checkup->arena, finding->package, strlen(finding->package))))))
-            return true;
-    return false;
-}
-
 /* Where the module is the cure, the remedy is to turn it on here and now. */
 static Remedy remedy_for(Checkup *checkup, const Finding *finding)
 {
@@ -73,9 +58,12 @@ static List worst_first(const Checkup *checkup)
     List sorted = {0};
     for (int fixed = 0; fixed < 2; fixed++)
         for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
-            FOR_EACH (const Finding, finding, &checkup->findings)
-                if (finding->fixed == fixed && equal(finding->kind, kinds[kind]))
-                    list_add(checkup->arena, &sorted, finding);
+            /* One that is ignored must not stand for another package's. */
+            for (int ignored = 0; ignored < 2; ignored++)
+                FOR_EACH (const Finding, finding, &checkup->findings)
+                    if (finding->fixed == fixed && equal(finding->kind, kinds[kind]) &&
+                        finding_is_ignored(checkup, finding) == ignored)
+                        list_add(checkup->arena, &sorted, finding);
     return sorted;
 }
 
@@ -118,15 +106,17 @@ void conclude(Checkup *checkup)
         if (finding->folded || (finding->is_note && group))
             continue;
         /* What follows from a cause is set aside with it. */
-        if (is_ignored(checkup, finding)) {
+        if (finding_is_ignored(checkup, finding)) {
             checkup->ignored++;
             continue;
         }
         list_add(arena, finding->is_note ? &checkup->notes : &checkup->findings, finding);
         for (size_t i = 1; group && i < group->count; i++) {
             share_remedy(group->items[i], finding);
-            list_add(arena, &checkup->findings,
-                     is_ignored(checkup, group->items[i]) ? NULL : group->items[i]);
+            if (finding_is_ignored(checkup, group->items[i]))
+                checkup->ignored++;
+            else
+                list_add(arena, &checkup->findings, group->items[i]);
         }
     }
 }

@@ -48,11 +48,12 @@ static Finding *check_major(Checkup *checkup, const Component *component, int bu
 {
     Context *context = checkup->context;
     int major = copy_major(context, copy);
-    Finding *finding =
-        major && major != built ? finding_new(checkup, "wrong_major", name, copy->library) : NULL;
+    Finding *finding = major && major != built
+                           ? finding_about(checkup, "wrong_major", name, copy->library,
+                                           component_package(component))
+                           : NULL;
     if (!finding)
         return NULL;
-    finding->package = component_package(component);
     finding->cause = cause_of_copy(checkup, copy);
     FOR_EACH (const Component, other, &checkup->components.all)
         finding->cause = other->is_odd && other->major == major ? CAUSE_MAJORS : finding->cause;

@@ -214,9 +214,11 @@ static void check_branch(Checkup *checkup, const Copy *driver)
 {
     const Component *framework = checkup->target->file ? NULL : checkup->components.framework;
     check_component(checkup, framework, driver);
-    FOR_EACH (const Component, component, &checkup->components.all)
-        if (!finding_get(checkup, "driver_too_old", "") && component->binaries.count)
+    FOR_EACH (const Component, component, &checkup->components.all) {
+        const Finding *first = finding_get(checkup, "driver_too_old", "");
+        if ((!first || finding_is_ignored(checkup, first)) && component->binaries.count)
             check_component(checkup, component, driver);
+    }
     FOR_EACH (const Need, need, &checkup->rehearsal.needs) {
         int major = need->answer ? soname_certain_major(need->library, need->answer->copy.abi) : 0;
         if (checkup->target->file && !driver_runs(&checkup->hardware, major))

@@ -24,18 +24,53 @@ Finding *finding_get(const Checkup *checkup, const char *kind, const char *subje
     return finding;
 }
 
+static bool is_ignored(const Checkup *checkup, const char *kind, const char *package)
+{
+    FOR_EACH (const Ignored, ignored, &checkup->context->policy.ignored)
+        if (equal(ignored->kind, kind) && !equal(kind, "broken_policy") &&
+            (!ignored->package ||
+             (package &&
+              equal(ignored->package, package_name(checkup->arena, package, strlen(package))))))
+            return true;
+    return false;
+}
+
+bool finding_is_ignored(const Checkup *checkup, const Finding *finding)
+{
+    return is_ignored(checkup, finding->kind, finding->package);
+}
+
+static void file_under(Checkup *checkup, const char *subject, const Finding *finding)
+{
+    map_put(checkup->arena, &checkup->by_subject,
+            format(checkup->arena, "%s %s", finding->kind, subject), finding);
+}
+
+Finding *finding_about(Checkup *checkup, const char *kind, const char *subject,
+                       const Library *library, const char *package)
+{
+    const Finding *first = finding_get(checkup, kind, subject);
+    bool stands_apart = is_ignored(checkup, kind, package) && !is_ignored(checkup, kind, NULL);
+    const char *own = stands_apart ? format(checkup->arena, "%s of %s", subject, package) : subject;
+    bool takes_its_place = first && package && finding_is_ignored(checkup, first) &&
+                           !is_ignored(checkup, kind, package);
+    Finding *finding = finding_get(checkup, kind, own) && !takes_its_place
+                           ? NULL
+                           : ARENA_NEW(checkup->arena, Finding);
+    if (!finding)
+        return NULL;
+    *finding = (Finding){kind, library ? library->stem : NULL, package};
+    file_under(checkup, own, finding);
+    if (stands_apart && !first)
+        file_under(checkup, subject, finding);
+    list_add(checkup->arena, &checkup->findings, finding);
+    return finding;
+}
+
 Finding *finding_new(Checkup *checkup, const char *kind, const char *subject,
                      const Library *library)
 {
-    Finding *finding =
-        finding_get(checkup, kind, subject) ? NULL : ARENA_NEW(checkup->arena, Finding);
-    if (!finding)
-        return NULL;
-    *finding = (Finding){.kind = kind, .library = library ? library->stem : NULL};
-    map_put(checkup->arena, &checkup->by_subject, format(checkup->arena, "%s %s", kind, subject),
-            finding);
-    list_add(checkup->arena, &checkup->findings, finding);
-    return finding;
+    return finding_about(checkup, kind, subject, library, NULL);
 }
 
 bool is_unreported(Checkup *checkup, const Copy *copy)
@@ -48,11 +83,10 @@ bool is_unreported(Checkup *checkup, const Copy *copy)
 Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
                      const Installed *package, const char *headline, Remedy remedy)
 {
-    Finding *finding = finding_new(checkup, kind, subject, NULL);
-    if (finding) {
-        finding->package = package ? package->package.name : NULL;
+    Finding *finding =
+        finding_about(checkup, kind, subject, NULL, package ? package->package.name : NULL);
+    if (finding)
         finding->advice = (Advice){.headline = headline, .remedy = remedy};
-    }
     return finding;
 }
 

@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "cli/check/hardware.h"
 #include "cli/rehearsal/components.h"
+#include "cli/rehearsal/need.h"
 #include "cli/rehearsal/scan.h"
+#include "host/files.h"
 #include "host/inventory.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
@@ -181,6 +183,15 @@ static bool bundles_runtime(const Component *component)
     return false;
 }
 
+static bool supplies_something(Checkup *checkup, const char *directory)
+{
+    FOR_EACH (const Need, need, &checkup->rehearsal.needs)
+        if (need->loaders_choice &&
+            same_path(path_parent(checkup->arena, need->loaders_choice->copy.path), directory))
+            return true;
+    return file_exists(path_join(checkup->arena, directory, "libcuda.so.1"));
+}
+
 static void note_other_runtimes(Checkup *checkup, int major)
 {
     Context *context = checkup->context;
@@ -199,7 +210,9 @@ static void note_other_runtimes(Checkup *checkup, int major)
                    "%s in %s is on the search path beside this CUDA %d environment, and a package "
                    "that tries each major may take it",
                    copy_soname(arena, copy), path_for_reader(context, directory), major),
-            is_on_path ? remedy_without(checkup, "LD_LIBRARY_PATH", directory) : (Remedy){0});
+            is_on_path && !supplies_something(checkup, directory)
+                ? remedy_without(checkup, "LD_LIBRARY_PATH", directory)
+                : (Remedy){0});
     }
 }
 

@@ -113,8 +113,9 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
         remains ? remains
                 : find_too_old(checkup, need, &imports, &rivals->loaders_choices.copies, &symbol);
     const Copy *old = loaded ? &loaded->copy : NULL;
-    Finding *finding =
-        old ? finding_new(checkup, "too_old", copy_real_path(context, old), need->library) : NULL;
+    Finding *finding = old ? finding_about(checkup, "too_old", copy_real_path(context, old),
+                                           need->library, package_of_file(checkup, requester->path))
+                           : NULL;
     if (!finding)
         return;
     finding->advice = advise_symbol(context, requester, need->query.request.name, symbol, loaded);
@@ -125,7 +126,6 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
         return;
     ((Evidence *)finding->advice.evidence.items[0])->label = "may load";
     finding->fixed = !remains;
-    finding->package = package_of_file(checkup, requester->path);
     finding->cause = cause_of_copy(checkup, old);
     bool has_better =
         need->answer && need->answer->loss == LOSS_NONE && !same_copy(&need->answer->copy, old);
@@ -146,7 +146,8 @@ static void check_wrong_major(Checkup *checkup, const Need *need)
     const Copy *copy = &need->answer->copy;
     Finding *finding =
         need->answer->loss == LOSS_NOT_REQUESTERS_MAJOR
-            ? finding_new(checkup, "wrong_major", need->query.request.name, need->library)
+            ? finding_about(checkup, "wrong_major", need->query.request.name, need->library,
+                            package_of_file(checkup, need->query.requester->path))
             : NULL;
     if (!finding)
         return;
@@ -157,7 +158,6 @@ static void check_wrong_major(Checkup *checkup, const Need *need)
                need->query.request.name, copy_major(context, copy));
     advice_add(context, &finding->advice, "loads", copy, NULL);
     const Installed *user = owner_of_file(checkup, need->query.requester->path);
-    finding->package = user ? user->package.name : NULL;
     finding->cause = cause_of_copy(checkup, copy);
     finding->advice.remedy = remedy_other_major(context, checkup->inventory, copy, major, user);
 }
@@ -186,14 +186,13 @@ static void check_unmet(Checkup *checkup, const Need *need)
     if (!rule_warn(requester->path, need->library, &need->verdict, !checkup->target->file))
         return;
     bool is_certain = is_certain_need(checkup, need);
-    Finding *finding =
-        finding_new(checkup, need->verdict.refused ? "refused" : "missing",
-                    is_certain ? name : format(checkup->arena, "note on %s", name), need->library);
+    Finding *finding = finding_about(checkup, need->verdict.refused ? "refused" : "missing",
+                                     is_certain ? name : format(checkup->arena, "note on %s", name),
+                                     need->library, package_of_file(checkup, requester->path));
     if (!finding)
         return;
     finding->advice = advise_unmet(checkup->context, name_requester(checkup, requester->path),
                                    &need->query, &need->verdict);
-    finding->package = package_of_file(checkup, requester->path);
     finding->is_note = !is_certain;
     if (!is_certain)
         finding->advice.headline =
@@ -217,11 +216,11 @@ void report_unreachable(Checkup *checkup, const char *requester, const char *nam
     bool is_note = opener;
     const char *subject =
         is_note ? format(checkup->arena, "note on %s", user ? user->package.name : requester) : "";
-    Finding *finding = finding_new(checkup, "unreachable", subject, copy->library);
+    Finding *finding = finding_about(checkup, "unreachable", subject, copy->library,
+                                     user ? user->package.name : NULL);
     if (finding) {
         finding->fixed = true;
         finding->is_note = is_note;
-        finding->package = user ? user->package.name : NULL;
         finding->advice.headline = format(
             checkup->arena, "%s needs %s, which is installed where the loader does not look%s",
             name_requester(checkup, requester), name,

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/rehearsal/components.h"
@@ -289,6 +290,16 @@ static bool is_entry(const Target *target, const Scan *scan, const Binary *binar
     return binary->uses_cuda ? scan_is_entry(scan, binary) : opens;
 }
 
+/* What the policy ignores for one package cannot speak for others that load alike. */
+static bool is_singled_out(const Target *target, const Binary *binary)
+{
+    const char *name = component_package(binary->component);
+    FOR_EACH (const Ignored, ignored, &target->context.policy.ignored)
+        if (name && equal(ignored->package, package_name(target->arena, name, strlen(name))))
+            return true;
+    return false;
+}
+
 static void stage_clear(Stage *stage)
 {
     FOR_EACH (Object, object, &stage->opened)
@@ -314,6 +325,10 @@ static List telling_entries(Target *target, const Scan *scan, const Map *openers
     FOR_EACH (const Binary, binary, &scan->binaries) {
         if (!is_entry(target, scan, binary) || arena_exhausted())
             continue;
+        if (is_singled_out(target, binary)) {
+            list_add(target->arena, &entries, binary);
+            continue;
+        }
         if (entry_is_new(&novelty, &context, binary))
             load_entry(&stage, binary->path, binary->component);
         list_add(target->arena, &entries,

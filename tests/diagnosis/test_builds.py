@@ -187,6 +187,8 @@ def test_one_addon_for_each_torch_is_no_fault(scene, venv):
 def test_cuda_extension_on_a_torch_without_cuda(scene, venv):
     torch(venv)
     (venv.site.path / "torch/lib/libtorch_cuda.so").unlink()
+    record = venv.site.path / "torch-2.9.1.dist-info/RECORD"
+    record.write_text(record.read_text().replace("libtorch_cuda.so", "README"))
     (venv.site.path / "torch/version.py").write_text("cuda = None\n")
     torch_extension(venv, "ops", "1.0", {"libtorch_cuda.so": []})
 
@@ -214,6 +216,16 @@ def test_another_majors_runtime_on_the_search_path(scene, venv, where):
     note = Report(scene, venv.path).note("other_runtime")
 
     assert note["hint"] == ("unset LD_LIBRARY_PATH" if where == "path" else None)
+
+
+def test_directory_that_supplies_a_library_is_not_to_leave_the_path(scene, venv):
+    torch(venv)
+    system = scene.on_library_path()
+    system.add("libcudart.so.13", "13.0.96")
+    system.add("libcutensor.so.2", "2.2.0")
+    wheel(venv, "a", "1.0", "a/a.so", ["libcutensor.so.2"])
+
+    assert Report(scene, venv.path).note("other_runtime")["hint"] is None
 
 
 def test_tensorflow_without_its_wheels_does_not_make_torch_change(scene, venv):

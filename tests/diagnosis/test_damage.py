@@ -39,6 +39,51 @@ def test_frameworks_own_file_is_cut_short(scene, venv, size):
     )
 
 
+@pytest.mark.parametrize("fate", ["deleted", "text", "dangling"])
+def test_frameworks_own_library_is_lost(scene, venv, fate):
+    import_torch = torch(venv)
+    file = venv.site.path / "torch/lib/libc10.so"
+    file.unlink()
+    if fate == "text":
+        file.write_text("version https://git-lfs.example\n")
+    elif fate == "dangling":
+        for name in "libc10.so", "libtorch_cuda.so":
+            file.with_name(name).unlink(missing_ok=True)
+            file.with_name(name).symlink_to(scene.root / "cache" / name)
+
+    finding = Report(scene, venv.path).only("damaged", "torch")
+
+    assert scene.bare(venv.python, import_torch).failures
+    assert "its libc10.so" in finding["message"] and finding["hint"].endswith("torch==2.9.1")
+
+
+def test_only_binary_of_an_extension_is_cut_short(scene, venv):
+    torch(venv)
+    os.truncate(torch_extension(venv, "ops", "1.0"), 3000)
+
+    assert Report(scene, venv.path).only("damaged", "ops")
+
+
+def test_extension_whose_framework_is_uninstalled(scene, venv):
+    extension = torch_extension(venv, "ops", "1.0")
+
+    assert scene.bare(venv.python, f"open {extension}").failures
+    assert "requires torch" in Report(scene, venv.path).only("broken_pin", "ops")["message"]
+
+    (scene.root / "source/torch").mkdir(parents=True)
+    (scene.root / "source/torch/__init__.py").touch()
+    assert Report(scene, venv.path, PYTHONPATH=scene.root / "source").note("broken_pin")
+
+
+def test_directory_that_a_package_lists_is_no_leftover(scene, venv):
+    file = venv.site.path / "a/~data/x"
+    file.parent.mkdir(parents=True)
+    file.touch()
+    describe(venv, "a", "1.0", files=[file])
+
+    Report(scene, venv.path).assert_healthy()
+
+
 def test_damaged_file_that_has_nothing_to_do_with_cuda_is_named(scene, venv):
     os.truncate(wheel(venv, "json5", "1.0", "json5/fast.so"), 3000)
     (venv.site.path / "libscript.so").write_text("INPUT(-lc)\n")

@@ -44,6 +44,22 @@ def test_ignored_findings_are_counted(scene, venv, ignore, left):
     assert left or "no other problems; 2 ignored" in scene.command("check", venv.path).stdout
 
 
+@pytest.mark.parametrize("ignored, other", [("aaa", "bbb"), ("bbb", "aaa")])
+@pytest.mark.parametrize("kind", ["missing", "too_old", "driver_too_old", "broken_pin"])
+def test_ignoring_one_packages_finding_leaves_anothers(scene, venv, kind, ignored, other):
+    runtime = venv.site.add(cudart(13), "13.0.96", cuda=13)
+    needs = {cudart(13): ["cudaLater"] if kind == "too_old" else []}
+    needs |= {"libcublas.so.13": []} if kind == "missing" else {}
+    pins = ["nvidia-cuda-runtime>=13.1"] if kind == "broken_pin" else []
+    for name in "aaa", "bbb":
+        wheel(venv, name, "1.0", f"{name}/ext.so", needs, pins, rpath=runtime.parent)
+    scene.policy(f"check: {{ignore: ['{kind}:{ignored}']}}")
+
+    report = Report(scene, "--driver", "570" if kind == "driver_too_old" else "580", venv.path)
+
+    assert report.only(kind, other) and report.document["ignored"] <= 1
+
+
 def test_misspelt_kind_is_an_error_for_check_alone(scene, venv):
     import_torch = torch(venv)
     scene.policy("check: {ignore: [broken_pins]}")

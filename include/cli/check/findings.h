@@ -55,6 +55,12 @@ Finding *finding_new(Checkup *checkup, const char *kind, const char *subject,
                      const Library *library);
 Finding *finding_get(const Checkup *checkup, const char *kind, const char *subject);
 
+/* The same, about a package or NULL. One that the policy ignores for its package alone does not
+ * keep another package's on the same subject from being made. */
+Finding *finding_about(Checkup *checkup, const char *kind, const char *subject,
+                       const Library *library, const char *package);
+bool finding_is_ignored(const Checkup *checkup, const Finding *finding);
+
 /* The same, for one that is all in its words. It is about a package, or NULL. */
 Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
                      const Installed *package, const char *headline, Remedy remedy);
