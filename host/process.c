@@ -16,15 +16,14 @@ enum {
 /* Returns the end of the array. */
 static char **copy_variables(Process *process, Arena *arena, char **envp)
 {
-    size_t size = 1;
-    char **end = envp;
-    while (*end)
-        size += strlen(*end++) + 1;
-    char *room = arena_alloc(arena, size);
-    process->variables = (Text){.arena = arena, .data = room, .capacity = room ? size : 0};
-    for (; *envp; envp++)
-        text_add_bytes(&process->variables, *envp, strlen(*envp) + 1);
-    return end;
+    size_t count = 0;
+    while (envp[count])
+        count++;
+    void **items = arena_alloc(arena, count * sizeof *items);
+    process->variables = (List){.items = items, .capacity = items ? count : 0};
+    for (size_t i = 0; i < count; i++)
+        list_add(arena, &process->variables, string_copy(arena, envp[i]));
+    return envp + count;
 }
 
 void process_capture(Process *process, Arena *arena, char **argv, char **envp)
@@ -61,9 +60,8 @@ const char *process_variable(const Process *process, const char *name)
 {
     /* Of two with one name, the loader takes the last. */
     const char *value = NULL;
-    const char *start = text_string(&process->variables);
-    for (const char *at = start; at < start + process->variables.length; at += strlen(at) + 1) {
-        const char *rest = after_prefix(at, name);
+    FOR_EACH (const char, entry, &process->variables) {
+        const char *rest = *entry == *name ? after_prefix(entry, name) : NULL;
         if (rest && *rest == '=')
             value = rest + 1;
     }
@@ -72,11 +70,10 @@ const char *process_variable(const Process *process, const char *name)
 
 const char *process_variable_holding(const Process *process, Arena *arena, const char *value)
 {
-    const char *start = text_string(&process->variables);
-    for (const char *at = start; at < start + process->variables.length; at += strlen(at) + 1) {
-        const char *equals = strchr(at, '=');
+    FOR_EACH (const char, entry, &process->variables) {
+        const char *equals = strchr(entry, '=');
         if (equals && equal(equals + 1, value))
-            return string_slice(arena, at, (size_t)(equals - at));
+            return string_slice(arena, entry, (size_t)(equals - entry));
     }
     return NULL;
 }

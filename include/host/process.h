@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 typedef struct {
-    Text variables;              /* NAME=value strings, packed one after another */
+    List variables;              /* of NAME=value strings */
     List arguments;              /* the first few */
     const char *start_directory; /* NULL if it had been deleted */
     const char *invoked;         /* the path given to execve */

@@ -67,7 +67,7 @@ LibraryName catalog_parse(const char *path)
     static const LibraryName foreign;
     const char *stem = after_prefix(path_base(path), "lib");
     const char *suffix = stem ? strstr(stem, ".so") : NULL;
-    if (!suffix || !strchr(STEM_INITIALS, *stem))
+    if (!suffix || suffix - stem < SHORTEST_STEM || !strchr(STEM_INITIALS, *stem))
         return foreign;
 
     LibraryName name = {0};

@@ -127,10 +127,12 @@ TEST(every_row_is_whole_and_its_family_is_together)
     }
 }
 
-TEST(every_stem_starts_with_one_of_the_initials)
+TEST(no_stem_is_dismissed_by_its_initial_or_length)
 {
-    for (size_t i = 0; i < catalog_size(); i++)
+    for (size_t i = 0; i < catalog_size(); i++) {
         assert_non_null(strchr(STEM_INITIALS, catalog_at(i)->stem[0]));
+        assert_true(strcspn(catalog_at(i)->stem, "*") >= SHORTEST_STEM);
+    }
 }
 
 int main(void)
@@ -142,7 +144,7 @@ int main(void)
         cmocka_unit_test(wheels_are_named_for_their_major),
         cmocka_unit_test(longest_prefix_claims_a_symbol),
         cmocka_unit_test(every_row_is_whole_and_its_family_is_together),
-        cmocka_unit_test(every_stem_starts_with_one_of_the_initials),
+        cmocka_unit_test(no_stem_is_dismissed_by_its_initial_or_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

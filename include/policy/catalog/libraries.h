@@ -48,8 +48,10 @@ typedef struct {
     unsigned short traits;
 } Library;
 
-/* The letters that stems start with. Other names are dismissed without a look at the table. */
+/* The letters that stems start with, and their least length. Other names, libc's above all, are
+ * dismissed without a look at the table. */
 #define STEM_INITIALS "cmn"
+#define SHORTEST_STEM 3
 
 const Library *catalog_at(size_t index); /* NULL past the end */
 size_t catalog_size(void);
