@@ -30,6 +30,24 @@ static bool is_control(uint32_t c)
            c == 0xfffe || c == 0xffff;
 }
 
+/* Overrides of direction would show the rest of a line, such as a hint's command, out of order. */
+static bool needs_escape(uint32_t c)
+{
+    return is_control(c) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+bool is_line_of_text(const char *string)
+{
+    for (const unsigned char *at = (const unsigned char *)string; *at;) {
+        uint32_t character;
+        size_t length = read_character(at, &character);
+        if (!length || is_control(character))
+            return false;
+        at += length;
+    }
+    return true;
+}
+
 void text_add_json(Text *text, const char *string)
 {
     if (!string) {
@@ -44,7 +62,7 @@ void text_add_json(Text *text, const char *string)
             text_add(text, "\\ufffd");
         else if (*at == '"' || *at == '\\')
             text_format(text, "\\%c", *at);
-        else if (is_control(character))
+        else if (needs_escape(character))
             text_format(text, "\\u%04x", character);
         else
             text_add_bytes(text, at, length);
@@ -59,7 +77,7 @@ const char *printable(Arena *arena, const char *string)
     for (const unsigned char *at = (const unsigned char *)string; *at;) {
         uint32_t character;
         size_t length = read_character(at, &character);
-        if (!length || is_control(character)) {
+        if (!length || needs_escape(character)) {
             text_format(&text, "\\x%02x", *at++);
         } else {
             text_add_bytes(&text, at, length);

@@ -223,7 +223,7 @@ static bool plan_conda(Editor *editor, const Shell *shell, const char *directory
 
 bool activation_plan(Arena *arena, const char *prefix, const char *module, List *changes)
 {
-    if (module && !equal(printable(arena, module), module)) {
+    if (module && !is_line_of_text(module)) {
         complain("the module's path, %s, has characters that a script cannot hold", module);
         return false;
     }

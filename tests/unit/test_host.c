@@ -34,6 +34,10 @@ TEST(text_stays_text)
     assert_string_equal(json.data,
                         "\"a\\\"\\\\\\u000a\\u007f\\u0085é\\ufffd\\ufffd\\ufffd\\ufffd\"");
     assert_string_equal(printable(&arena, "é\033[0m\xc2\x9b\xc3"), "é\\x1b[0m\\xc2\\x9b\\xc3");
+    const char *reversed = format(&arena, "a%c%c%cb%c%c%c", 0xe2, 0x80, 0xae, 0xe2, 0x81, 0xa7);
+    assert_string_equal(printable(&arena, reversed), "a\\xe2\\x80\\xaeb\\xe2\\x81\\xa7");
+    assert_true(is_line_of_text(reversed));
+    assert_false(is_line_of_text("a\nb") || is_line_of_text("a\xc3"));
     assert_string_equal(shell_word(&arena, "/a/b-1.so"), "/a/b-1.so");
     assert_string_equal(shell_word(&arena, "it's $x"), "'it'\\''s $x'");
     assert_string_equal(shell_word(&arena, ""), "''");
