@@ -141,7 +141,8 @@ static void check_xla(Checkup *checkup, const Component *component)
     const char *flags = variable(checkup, "XLA_FLAGS");
     const char *named = flags ? strstr(flags, XLA_DIRECTORY_FLAG) : NULL;
     named = named ? named + strlen(XLA_DIRECTORY_FLAG) : NULL;
-    list_add(arena, &toolkits, named ? string_slice(arena, named, strcspn(named, " ")) : NULL);
+    named = named ? string_slice(arena, named, strcspn(named, " ")) : NULL;
+    list_add(arena, &toolkits, named);
     add_wheel_toolkits(checkup, &toolkits, major);
     list_add(arena, &toolkits, variable(checkup, "CUDA_HOME"));
     add_toolkit_on_path(checkup, &toolkits, "ptxas");
@@ -159,6 +160,9 @@ static void check_xla(Checkup *checkup, const Component *component)
     if (!has_libdevice)
         check_tool(checkup, component, ptxas ? "libdevice" : "libdevice or ptxas", NULL, major,
                    remedy);
+    /* The flag outranks whatever is installed. */
+    if (named && ptxas && equal(ptxas, path_join(arena, named, "bin/ptxas")))
+        remedy = remedy_in_words(arena, "take --xla_gpu_cuda_data_dir out of XLA_FLAGS");
     if (has_libdevice || ptxas)
         check_tool(checkup, component, "ptxas", ptxas, major, remedy);
 }

@@ -1,4 +1,3 @@
-/* The environment's own copy for the need's soname, or NULL. */
 #include "cli/check/second_copies.h"
 
 #include "base/path.h"

@@ -140,6 +140,19 @@ def test_ptxas_of_another_major(scene, venv):
     assert notes["wrong_compiler"]["hint"].endswith("install nvidia-cuda-nvcc-cu12")
 
 
+def test_ptxas_that_xla_flags_name_is_not_cured_by_a_wheel(scene, venv):
+    describe(venv, "jax-cuda12-plugin", "0.6.2")
+    own = tool(venv.site.path / "nvidia/cuda_nvcc/bin/ptxas", "12.8").parents[1]
+    (own / "nvvm/libdevice").mkdir(parents=True)
+    (own / "nvvm/libdevice/libdevice.10.bc").touch()
+    old = tool(scene.root / "old/bin/ptxas", "11.5").parents[1]
+
+    report = Report(scene, venv.path, XLA_FLAGS=f"--xla_gpu_cuda_data_dir={old}")
+
+    assert report.notes["wrong_compiler"]["hint"] == "take --xla_gpu_cuda_data_dir out of XLA_FLAGS"
+    assert not Report(scene, venv.path).notes
+
+
 def test_nvcc_absent_mismatched_and_right(scene, venv):
     torch(venv)
     describe(venv, "deepspeed", "0.18.0", "torch")
