@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "host/files.h"
 #include "host/packages.h"
@@ -15,6 +16,8 @@ typedef struct {
     Arena *arena;
     Script *script;
     PixiFiles files;
+    const List *steps;
+    List added_to; /* names of features */
 } Workspace;
 
 static List *start(Workspace *workspace, const char *verb)
@@ -53,15 +56,6 @@ static void edit(Workspace *workspace, const Step *step, const char *feature, bo
         command_add(arena, command, format(arena, "cuda-version=%d.*", step->conda_major), NULL);
 }
 
-static bool is_removed_and_installed(const List *steps, const Step *step)
-{
-    FOR_EACH (const Step, other, steps)
-        if (equal(other->name, step->name) &&
-            (other->kind == STEP_REMOVE) != (step->kind == STEP_REMOVE))
-            return true;
-    return false;
-}
-
 /* Whether the step only holds a wheel at the version that it has. */
 static bool is_installed(Workspace *workspace, const Step *step)
 {
@@ -86,15 +80,41 @@ static void plan_step(Workspace *workspace, const Step *step, bool alone, List *
                                         step->name, step->value ? step->value : "*", step->index)
                                : format(arena, "put no-binary = [\"%s\"] under [pypi-options]",
                                         step->name));
-    } else if (step->kind == STEP_REMOVE) {
-        /* Any other goes when the last package that needs it does. */
-        if (feature)
-            edit(workspace, step, feature, alone);
     } else if (step->kind != STEP_REINSTALL && !is_locked) {
-        edit(workspace, step, feature ? feature : pixi_feature_for_new(&workspace->files), alone);
+        const char *replaced = step_replaces(workspace->steps, step);
+        if (!feature && replaced)
+            feature = pixi_feature_with(&workspace->files, replaced);
+        feature = feature ? feature : pixi_feature_for_new(&workspace->files);
+        edit(workspace, step, feature, alone);
+        list_add(arena, &workspace->added_to, feature);
     } else if (step->kind == STEP_REINSTALL || !is_installed(workspace, step)) {
         /* `pixi install` would not notice, as the lock file has not changed. */
         list_add(arena, afresh, step->name);
+    }
+}
+
+/* `pixi remove` deletes a feature that it leaves empty, and the manifest then fails to load. So
+ * removals come after additions. */
+static void plan_removals(Workspace *workspace, bool alone)
+{
+    const Installer *installer = workspace->installer;
+    Arena *arena = workspace->arena;
+    List removed = {0};
+    FOR_EACH (const Step, step, workspace->steps) {
+        const char *feature = pixi_feature_with(&workspace->files, step->name);
+        /* One that is in no feature goes when the last package that needs it does. */
+        if (!feature || steps_bring_back(workspace->steps, step->name))
+            continue;
+        list_add(arena, &removed, step->name);
+        edit(workspace, step, feature, alone);
+        if (!equal(feature, "default") && !list_has_string(&workspace->added_to, feature) &&
+            pixi_feature_has_only(&workspace->files, feature, &removed))
+            workspace->script->by_hand =
+                format(arena,
+                       "in %s, delete the line for %s but not its table, then run "
+                       "`pixi reinstall -e %s`",
+                       path_for_reader(installer->context, installer->manifest), step->name,
+                       shell_word(arena, installer->environment));
     }
 }
 
@@ -103,13 +123,15 @@ void pixi_commands(const Installer *installer, const List *steps, Script *script
     Arena *arena = installer->context->scratch;
     Workspace workspace = {
         installer, arena, script,
-        pixi_files_read(arena, installer->manifest, installer->lock, installer->environment)};
+        pixi_files_read(arena, installer->manifest, installer->lock, installer->environment),
+        steps};
     bool alone =
         steps->count == 1 && !installer->dry_run && equal(installer->environment, "default");
     List afresh = {0};
     FOR_EACH (const Step, step, steps)
-        if (step->kind != STEP_REMOVE || !is_removed_and_installed(steps, step))
+        if (step->kind != STEP_REMOVE)
             plan_step(&workspace, step, alone, &afresh);
+    plan_removals(&workspace, alone);
     if (installer->dry_run) {
         command_add(arena, start(&workspace, "lock"), "--no-install", NULL);
         return;

@@ -43,6 +43,22 @@ const char *pixi_feature_with(const PixiFiles *files, const char *name)
     return found;
 }
 
+bool pixi_feature_has_only(const PixiFiles *files, const char *feature, const List *names)
+{
+    const char *current = NULL;
+    FOR_EACH (const char, line, &files->manifest) {
+        current = *line == '[' ? feature_of_table(files->arena, line) : current;
+        const char *at = line;
+        while (*at && strchr(" \t\"'", *at))
+            at++;
+        List words = string_split(files->arena, at, " \t\"'=[#");
+        const char *key = words.count ? words.items[0] : "";
+        if (equal(current, feature) && *key && !list_has_string(names, key))
+            return false;
+    }
+    return true;
+}
+
 const char *pixi_feature_for_new(const PixiFiles *files)
 {
     const char *environment = files->environment;

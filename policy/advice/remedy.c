@@ -32,6 +32,26 @@ bool step_changes_packages(const Step *step)
     return step->kind <= STEP_REMOVE;
 }
 
+const char *step_replaces(const List *steps, const Step *step)
+{
+    const Step *before = NULL;
+    FOR_EACH (const Step, other, steps) {
+        if (other == step && before && before->kind == STEP_REMOVE &&
+            !steps_bring_back(steps, before->name))
+            return before->name;
+        before = other;
+    }
+    return NULL;
+}
+
+bool steps_bring_back(const List *steps, const char *name)
+{
+    FOR_EACH (const Step, step, steps)
+        if (step->kind != STEP_REMOVE && equal(step->name, name))
+            return true;
+    return false;
+}
+
 const char *step_requirement(Arena *arena, const Step *step)
 {
     return format(arena, "%s%s", step->name,

@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     Script *script;
     UvLock lock;
+    const List *steps;
     const char *python; /* its version */
     List direct_needs;
     List replaced; /* names of the packages that go, or change version */
@@ -79,6 +80,33 @@ static const LockedNeed *direct_need(const Project *project, const char *name)
     return NULL;
 }
 
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || equal(a, b);
+}
+
+static bool same_list(const LockedNeed *a, const LockedNeed *b)
+{
+    if (a && b)
+        return a->from == b->from && same_text(a->extra, b->extra) && same_text(a->group, b->group);
+    a = a ? a : b;
+    return !a || (equal(a->from->directory, ".") && !a->extra && !a->group);
+}
+
+/* One need of the package from each list that uv solves together with its first, and that one. */
+static List lists_with(const Project *project, const char *name)
+{
+    List needs = {0};
+    FOR_EACH (const LockedNeed, need, &project->direct_needs) {
+        bool is_wanted =
+            equal(need->name, name) && !(needs.count && uv_lock_sets_apart(&project->lock, need));
+        FOR_EACH (const LockedNeed, other, &needs)
+            is_wanted &= !same_list(need, other);
+        list_add(project->arena, &needs, is_wanted ? need : NULL);
+    }
+    return needs;
+}
+
 /* The first of the project's dependencies that brings the package, or NULL. */
 static const LockedNeed *need_behind(const Project *project, const LockedPackage *package,
                                      const List *not_through)
@@ -88,14 +116,6 @@ static const LockedNeed *need_behind(const Project *project, const LockedPackage
             uv_lock_leads_to(&project->lock, need, package, not_through))
             return need;
     return NULL;
-}
-
-static bool comes_back(const List *steps, const char *name)
-{
-    FOR_EACH (const Step, step, steps)
-        if (step->kind != STEP_REMOVE && equal(step->name, name))
-            return true;
-    return false;
 }
 
 static void plan_removal(Project *project, const Step *step)
@@ -113,7 +133,9 @@ static void plan_removal(Project *project, const Step *step)
                    path_for_reader(project->installer->context, project->installer->manifest));
     } else if (need) {
         /* Its own sync would also take away all that the lock does not list. */
-        command_add(arena, start_edit(project, "remove", need), "--no-sync", step->name, NULL);
+        List needs = lists_with(project, step->name);
+        FOR_EACH (const LockedNeed, each, &needs)
+            command_add(arena, start_edit(project, "remove", each), "--no-sync", step->name, NULL);
         project->vacancy = need;
     }
 }
@@ -158,22 +180,16 @@ static void plan_install(Project *project, const Step *step)
         command_add(arena, options, "--no-binary-package", step->name, NULL);
 }
 
-static bool same_text(const char *a, const char *b)
+/* The package whose place a step takes: its own, or else the one that it replaces. */
+static const char *listed_name(const Project *project, const Step *step)
 {
-    return a == b || equal(a, b);
-}
-
-static bool same_list(const LockedNeed *a, const LockedNeed *b)
-{
-    if (a && b)
-        return a->from == b->from && same_text(a->extra, b->extra) && same_text(a->group, b->group);
-    a = a ? a : b;
-    return !a || (equal(a->from->directory, ".") && !a->extra && !a->group);
+    const char *replaced = step_replaces(project->steps, step);
+    return replaced && !direct_need(project, step->name) ? replaced : step->name;
 }
 
 static const LockedNeed *place_for(const Project *project, const Step *step)
 {
-    const LockedNeed *need = direct_need(project, step->name);
+    const LockedNeed *need = direct_need(project, listed_name(project, step));
     return need ? need : project->vacancy;
 }
 
@@ -193,30 +209,22 @@ static const char *line_for(const Project *project, const Step *step, const Lock
     return marker ? format(project->arena, "%s; %s", requirement, marker) : requirement;
 }
 
-/* A pin in another list would stop the change, if uv solves the two together. */
-static void move_other_pins(Project *project, const Step *step)
+/* A pin in another list would stop the change, and a removal has left a gap in each. */
+static void edit_other_lists(Project *project, const Step *step)
 {
-    const LockedNeed *place = direct_need(project, step->name);
-    List done = {0};
-    list_add(project->arena, &done, place);
-    FOR_EACH (const LockedNeed, need, &project->direct_needs) {
-        bool moves = equal(need->name, step->name) && declaration(project, need).has_specifiers &&
-                     !uv_lock_sets_apart(&project->lock, need);
-        FOR_EACH (const LockedNeed, other, &done)
-            moves &= !same_list(need, other);
-        if (!moves)
-            continue;
-        command_add(project->arena, start_edit(project, "add", need), "--frozen",
-                    line_for(project, step, need), NULL);
-        list_add(project->arena, &done, need);
-    }
+    List needs = lists_with(project, listed_name(project, step));
+    FOR_EACH (const LockedNeed, need, &needs)
+        if (need != place_for(project, step) &&
+            (!equal(need->name, step->name) || declaration(project, need).has_specifiers))
+            command_add(project->arena, start_edit(project, "add", need), "--frozen",
+                        line_for(project, step, need), NULL);
 }
 
 static void add_dependencies(Project *project, bool may_sync)
 {
     Arena *arena = project->arena;
     FOR_EACH (const Step, step, &project->additions)
-        move_other_pins(project, step);
+        edit_other_lists(project, step);
     List done = {0};
     FOR_EACH (const Step, first, &project->additions) {
         if (list_has(&done, first))
@@ -243,11 +251,11 @@ static void add_dependencies(Project *project, bool may_sync)
 void uv_commands(const Installer *installer, const List *steps, Script *script)
 {
     Arena *arena = installer->context->scratch;
-    Project project = {installer, arena, script, uv_lock_read(arena, installer->lock)};
+    Project project = {installer, arena, script, uv_lock_read(arena, installer->lock), steps};
     project.python = environment_python_version(arena, &installer->context->environment);
     project.direct_needs = uv_lock_direct_needs(&project.lock);
     FOR_EACH (const Step, step, steps)
-        if (step->kind == STEP_REMOVE ? !comes_back(steps, step->name)
+        if (step->kind == STEP_REMOVE ? !steps_bring_back(steps, step->name)
                                       : step->kind == STEP_UPGRADE ||
                                             !uv_lock_find(&project.lock, step->name, step->value))
             list_add(arena, &project.replaced, step->name);
@@ -258,7 +266,7 @@ void uv_commands(const Installer *installer, const List *steps, Script *script)
             continue;
         }
         list_add(arena, &project.unlocked, step);
-        if (!comes_back(steps, step->name))
+        if (!steps_bring_back(steps, step->name))
             plan_removal(&project, step);
     }
     /* Where there is nothing else to do, `uv add` installs as well. */

@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from diagnosis.wheels import torch, wheel
 from support import standins
 
 CUDART = "libcudart.so.12"
@@ -105,6 +106,27 @@ def test_pixi_adds_to_the_environments_feature(scene, name, manifest, expected):
     (scene.root / "pixi.lock").touch()
 
     assert hint(scene, prefix) == expected
+
+
+@pytest.mark.parametrize(
+    "has_twin, more, expected",
+    [
+        (False, "", "pixi add --frozen --pypi --feature gpu cupy-cuda12x && pixi remove --frozen"),
+        (True, 'six = "*"\n', "pixi remove --frozen --pypi --feature gpu cupy-cuda13x && "),
+        (True, "  \n# A comment.\n", "in pixi.toml, delete the line for cupy-cuda13x but not its"),
+    ],
+)
+def test_pixi_is_never_told_to_empty_a_feature(scene, has_twin, more, expected):
+    prefix = scene.conda(".pixi/envs/default")
+    torch(prefix)
+    if has_twin:
+        wheel(prefix, "cupy-cuda12x", "13.6.0", "cupy/twin.so")
+    wheel(prefix, "cupy-cuda13x", "13.6.0", "cupy/core.so", ["libcudart.so.13"])
+    feature = '[feature.gpu.pypi-dependencies]\n  cupy-cuda13x = "*"\n'
+    (scene.root / "pixi.toml").write_text(feature + more)
+    (scene.root / "pixi.lock").touch()
+
+    assert hint(scene, prefix).startswith(expected)
 
 
 def test_conda_is_given_its_own_spelling_of_a_name(scene):

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from fix.workshop import CUDART, NEW, OLD, ONLY_IN_NEW, RUNTIME, Workshop, write_wheel
+from fix.workshop import CUDART, IN_OLD, NEW, OLD, ONLY_IN_NEW, RUNTIME, Workshop, write_wheel
 
 with_uv = pytest.mark.parametrize("shop", ["uv"], indirect=True)
 in_project = pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
@@ -233,3 +233,19 @@ def test_project_that_installs_itself_may_have_its_own_pin_moved(shop):
     assert "project" in shop.versions() and not shop.imports("trainer")
 
     shop.assert_cured(shop.fix("--yes"), "trainer", "project")
+
+
+@in_project
+def test_package_is_replaced_in_each_list_that_has_it(shop):
+    shop.publish("torch", "2.9.1", requires=[f"{RUNTIME}=={NEW}"])
+    shop.publish("cupy-cuda12x", "13.6.0")
+    shop.publish("cupy-cuda13x", "13.6.0", needs={"libcudart.so.13": [IN_OLD]})
+    shop.uv("add", "torch")
+    for place in ["--optional", "gpu"], ["--dev"]:
+        shop.uv("add", *place, "cupy-cuda13x")
+
+    shop.assert_cured(shop.fix("--yes"), "torch", "cupy")
+
+    manifest = (shop.project / "pyproject.toml").read_text()
+    assert "cupy-cuda13x" not in manifest and manifest.count("cupy-cuda12x") == 2
+    assert "cupy-cuda13x" not in shop.versions()

@@ -17,6 +17,9 @@ PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
 /* The feature that lists the package, or NULL. Best is the one named after the environment. */
 const char *pixi_feature_with(const PixiFiles *files, const char *name);
 
+/* Whether the feature's tables hold nothing but these packages. */
+bool pixi_feature_has_only(const PixiFiles *files, const char *feature, const List *names);
+
 /* The feature named after the environment, else "default". */
 const char *pixi_feature_for_new(const PixiFiles *files);
 

@@ -44,6 +44,12 @@ Remedy remedy_then(Arena *arena, Remedy first, Remedy second);
 
 bool step_changes_packages(const Step *step);
 
+/* The package that is removed for good just before this one of the steps, or NULL. */
+const char *step_replaces(const List *steps, const Step *step);
+
+/* Whether another of the steps installs a package that one removes. */
+bool steps_bring_back(const List *steps, const char *name);
+
 /* "torch==2.9.1", or the bare name. */
 const char *step_requirement(Arena *arena, const Step *step);
 

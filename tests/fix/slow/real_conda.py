@@ -10,6 +10,7 @@ from support import standins
 from support.toolchain import CACHE
 
 CHANNEL = ["--override-channels", "-c", "conda-forge"]
+CUPY_12 = "import torch, cupy; assert cupy.cuda.nvrtc.getVersion()[0] == 12"
 MANIFEST = """\
 [workspace]
 channels = ["conda-forge"]
@@ -122,3 +123,39 @@ def test_wheel_in_a_pixi_project(place, tools, symbol):
         next(place.prefix.rglob("libcudart.so.12")).unlink()
 
     assert_cured(place, tools, "pixi", add_user(place, symbol, "$ORIGIN/nvidia/cuda_runtime/lib"))
+
+
+def test_wheel_is_replaced_within_its_pixi_feature(place, tools):
+    create(place, tools, "pixi", "--pypi", "torch==2.9.1")
+    manifest = place.directory / "pixi.toml"
+    feature = '[feature.gpu.pypi-dependencies]\ncupy-cuda13x = "==13.6.0"\n'
+    manifest.write_text(f'{manifest.read_text()}{feature}[environments]\ndefault = ["gpu"]\n')
+    place.must(tools / "pixi", "install")
+    assert not place.works(CUPY_12)
+
+    assert place.fix("--yes").returncode == 0
+
+    place.must(tools / "pixi", "run", "--locked", "python", "-c", CUPY_12)
+    wheels = manifest.read_text().partition("[feature.gpu.pypi-dependencies]")[2].partition("[")[0]
+    assert "cupy-cuda12x" in wheels and place.has_nothing_to_do()
+
+
+@pytest.mark.parametrize("neighbour", ["", 'six = "*"\n'])
+def test_removal_never_leaves_a_pixi_feature_undefined(place, tools, neighbour):
+    create(place, tools, "pixi", "--pypi", "torch==2.9.1", "cupy-cuda12x==13.6.0")
+    manifest = place.directory / "pixi.toml"
+    spare = 'cupy-cuda13x = "==13.6.0"\n'
+    feature = f"[feature.gpu.pypi-dependencies]\n{spare}{neighbour}"
+    manifest.write_text(f'{manifest.read_text()}{feature}[environments]\ndefault = ["gpu"]\n')
+    place.must(tools / "pixi", "install")
+    assert not place.works(CUPY_12)
+
+    run = place.fix("--yes")
+
+    assert run.returncode == (0 if neighbour else 1)
+    if not neighbour:
+        assert "delete the line for cupy-cuda13x but not its table" in run.stdout
+        manifest.write_text(manifest.read_text().replace(spare, ""))
+        place.must(tools / "pixi", "reinstall", "-e", "default")
+    place.must(tools / "pixi", "run", "--locked", "python", "-c", CUPY_12)
+    assert place.has_nothing_to_do()

@@ -106,3 +106,12 @@ def test_tensorflow_and_torch_of_two_majors(place):
     left = run.stdout.partition("Left to you:")[2]
     assert run.returncode == 1 and "tensorflow 2.22" in left and "torch 2.14" in left
     assert place.must("uv", "pip", "freeze") == before
+
+
+def test_cupy_for_another_major_in_two_of_a_projects_lists(place):
+    create(place, "uv-project", TORCH, "cupy-cuda13x==13.6.0")
+    place.must("uv", "add", "--dev", "cupy-cuda13x")
+
+    assert_cured(place, "import torch, cupy; assert cupy.cuda.nvrtc.getVersion()[0] == 12")
+
+    assert (place.directory / "pyproject.toml").read_text().count("cupy-cuda12x") == 2
