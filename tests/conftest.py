@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from support.scene import Scene
 
@@ -5,6 +7,14 @@ from support.scene import Scene
 @pytest.fixture
 def scene(tmp_path):
     return Scene(tmp_path.resolve())
+
+
+def pytest_configure():
+    """A background job ignores these, and so would the programs that tests interrupt. A handler
+    that does nothing is not inherited."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):

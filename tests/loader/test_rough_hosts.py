@@ -139,6 +139,7 @@ def test_trace_that_cannot_be_written_gets_one_warning(scene, host, how, trace, 
 
 
 @pytest.mark.not_explained
+@pytest.mark.skipif(bool(LAUNCHER), reason="an emulator cannot start this machine's prlimit")
 def test_fault_that_comes_back_is_told_again(scene):
     system = scene.on_library_path()
     names = ["libcurand.so.10", "libnccl.so.2", "libcufile.so.0"]
