@@ -80,7 +80,7 @@ command = executable(
     cli_sources,
     include_directories: include,
     link_with: core,
-    dependencies: portable,
+    dependencies: [cjson, portable],
     link_args: ['-Wl,--push-state,--no-as-needed', '-l:libdl.so.2', '-Wl,--pop-state'],
     c_args: '-DBIN_TO_LIB="@0@"'.format(bin_to_lib),
     install: true,

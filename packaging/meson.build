@@ -47,6 +47,8 @@ elif not yaml.found()
         ),
     )
 endif
+
+cjson = dependency('libcjson')
 meson.add_dist_script('add-libyaml')
 
 portable = []
