@@ -1,4 +1,4 @@
-# What differs between the ways to build and install: where libyaml is, and where the files go.
+# What differs between the ways to build and install: where the libraries are, and where files go.
 fs = import('fs')
 
 # libyaml is linked in, since the module can load no library.
@@ -48,8 +48,25 @@ elif not yaml.found()
     )
 endif
 
-cjson = dependency('libcjson')
-meson.add_dist_script('add-libyaml')
+# Only the command uses cJSON, so the system's shared library will do. A portable command may need
+# nothing but glibc, and Debian has no libcjson.a, so it compiles its own.
+cjson = dependency('', required: false)
+if not get_option('portable')
+    cjson = dependency('libcjson', version: '>=1.7.13', method: 'pkg-config', required: false)
+endif
+cjson_advice = '''
+  Put the file that subprojects/cjson.wrap names in subprojects/packagecache/, or use the system's:
+  Debian, Ubuntu:  apt-get install libcjson-dev pkg-config
+  Fedora:          dnf install cjson-devel
+  For the system's, give meson -Dportable=false, or pip -Csetup-args=-Dportable=false'''
+if not cjson.found()
+    wrap = subproject('cjson', required: false)
+    if not wrap.found()
+        error('cudaaudit needs cJSON, which could not be downloaded' + cjson_advice)
+    endif
+    cjson = wrap.get_variable('cjson')
+endif
+meson.add_dist_script('add-libraries')
 
 portable = []
 if get_option('portable')

@@ -9,8 +9,9 @@ ARG BUILDER=debian:bookworm-slim
 # What this stage builds runs on any image with glibc 2.28 or later.
 FROM ${BUILDER} AS builder
 RUN apt-get update && \
-    apt-get install -y --no-install-recommends gcc libc6-dev libyaml-dev meson
+    apt-get install -y --no-install-recommends ca-certificates gcc libc6-dev libyaml-dev meson
 COPY . /source
+# This downloads cJSON, unless subprojects/packagecache has it, as in the sdist.
 RUN meson setup /build /source -Dportable=true -Dstrip=true && \
     meson install -C /build --destdir /staged
 

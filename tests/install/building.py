@@ -8,6 +8,7 @@ import sys
 from support.toolchain import ROOT
 
 PIP = [sys.executable, "-m", "pip"]
+DOWNLOADED = ("packagecache", "libyaml-", "cJSON-")
 
 
 def attempt(*command, cwd=None, **variables):
@@ -32,7 +33,7 @@ def succeed(*command, **details):
 def copy_source(target):
     def leftovers(directory, names):
         at_top = directory == str(ROOT)
-        made = (".", "build", "dist") if at_top else ("__pycache__", "packagecache", "libyaml-")
+        made = (".", "build", "dist") if at_top else ("__pycache__", *DOWNLOADED)
         return [name for name in names if name.startswith(made) and name != ".gitignore"]
 
     shutil.copytree(str(ROOT), target, ignore=leftovers, dirs_exist_ok=True)

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from install.building import attempt, needed, succeed
+from install.building import attempt, copy_source, needed, succeed
 from install.old_cudart import assert_fixed_by
 
 # The hardening that Debian, Ubuntu and Fedora add, all at once.
@@ -91,6 +91,14 @@ def test_a_missing_libyaml_says_what_to_install(source, tmp_path):
     result = attempt("meson", "setup", f"-Dlibyaml={tmp_path}", tmp_path / "build", source)
     assert result.returncode == 1
     for advice in ("apt-get install libyaml-dev", "conda install -c conda-forge yaml", "Fedora"):
+        assert advice in result.stdout
+
+
+def test_a_missing_cjson_says_what_to_do(tmp_path):
+    offline = ["-Dportable=true", "--wrap-mode=nodownload"]
+    result = attempt("meson", "setup", *offline, tmp_path / "build", copy_source(tmp_path / "new"))
+    assert result.returncode == 1
+    for advice in ("subprojects/packagecache", "apt-get install libcjson-dev", "-Dportable=false"):
         assert advice in result.stdout
 
 

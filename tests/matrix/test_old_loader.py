@@ -9,16 +9,18 @@ from harm.kit import loader_is_old
 from support.toolchain import BUILD, CC, LAUNCHER, LDFLAGS, MODULE, ROOT
 
 
-@pytest.mark.skipif(bool(LAUNCHER), reason="it is linked with this machine's libyaml")
+@pytest.mark.skipif(bool(LAUNCHER), reason="it is linked with this machine's libraries")
 def test_check_run_and_enable_report_an_old_loader(scene):
     command = scene.directory("bin").path / "cudaaudit"
     shutil.copy(MODULE, command.parent)
-    yaml = subprocess.check_output(["cc", "-print-file-name=libyaml.a"], text=True).strip()
+    libraries = [
+        subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libyaml.a", "libcjson.so")
+    ]
     flags = ["-D_GNU_SOURCE", '-DCUDAAUDIT_VERSION=""', '-DBIN_TO_LIB=""', f"-I{ROOT}/include"]
-    inputs = [*(ROOT / "cli").rglob("*.c"), BUILD / "libcore.a", yaml, "-ldl"]
-    subprocess.run(
-        [*CC, *flags, "-idirafter/usr/include", *inputs, *LDFLAGS, "-o", command], check=True
-    )
+    inputs = [*(ROOT / "cli").rglob("*.c"), BUILD / "libcore.a", *libraries, "-ldl"]
+    headers = ["-idirafter/usr/include", "-idirafter/usr/include/cjson"]
+    subprocess.run([*CC, *flags, *headers, *inputs, *LDFLAGS, "-o", command], check=True)
     conda = scene.conda()
 
     def kinds(bind_now):

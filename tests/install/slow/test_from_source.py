@@ -94,7 +94,7 @@ def test_with_no_libyaml_a_git_url_installs_through_the_wrap(
     assert_fixed_by(scene, venv, venv / "bin/cudaaudit", "run", "--")
 
 
-def test_the_sdist_carries_libyaml(scene, venv, no_libyaml, libyaml_release):
+def test_the_sdist_carries_its_libraries(scene, venv, no_libyaml, libyaml_release):
     clone = copy_source(scene.root / "clone")
     commit(clone)
     put(libyaml_release, clone / "subprojects/packagecache" / libyaml_release.name)
