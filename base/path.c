@@ -63,3 +63,16 @@ const char *path_within(const char *path, const char *directory)
         return rest;
     return *rest == '/' ? rest + 1 : NULL;
 }
+
+const char *path_relative(Arena *arena, const char *path, const char *directory)
+{
+    Text text = {.arena = arena};
+    for (directory = path_tidy(arena, directory);; directory = path_parent(arena, directory)) {
+        const char *inside = path_within(path, directory);
+        if (inside)
+            return format(arena, "%s%s", text_string(&text), inside);
+        if (*directory != '/' || !directory[1])
+            return path;
+        text_add(&text, "../");
+    }
+}

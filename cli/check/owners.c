@@ -8,6 +8,7 @@
 #include "cli/rehearsal/scan.h"
 #include "host/files.h"
 #include "host/inventory.h"
+#include "host/links.h"
 #include "host/packages.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/build_remedies.h"
@@ -143,9 +144,9 @@ void check_rival_builds(Checkup *checkup)
             remedy_then(arena, removal, remedy_reinstall(checkup->context, &keep->package));
         RecordEntry entry;
         FileStatus status;
-        bool is_in_place =
-            package_lists(arena, &keep->package, path_within(binary->path, keep->home), &entry) &&
-            file_status(binary->path, &status) == 0 && entry.size == status.size;
+        const char *listed = path_relative(arena, path_plain(arena, binary->path), keep->home);
+        bool is_in_place = package_lists(arena, &keep->package, listed, &entry) &&
+                           file_status(binary->path, &status) == 0 && entry.size == status.size;
         if (is_in_place && required)
             note_add(checkup, "two_owners", project, keep, headline, (Remedy){0});
         else

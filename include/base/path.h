@@ -16,5 +16,8 @@ const char *path_tidy(Arena *arena, const char *path);
 /* What follows the directory in the path: "" for the directory itself, NULL if outside it. */
 const char *path_within(const char *path, const char *directory);
 
+/* The way from an absolute directory to the path, with "../" for each step out of it. */
+const char *path_relative(Arena *arena, const char *path, const char *directory);
+
 /* Moves `walked` by the first component of `rest`, and returns what is left of that. */
 const char *path_step(Text *walked, const char *rest);

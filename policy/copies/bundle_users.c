@@ -99,7 +99,7 @@ static bool serves_package(const Trial *trial, const char *site, const Package *
 static bool serves_wheel(const Trial *trial, const char *site, const char *bundled)
 {
     Arena *scratch = trial->context->scratch;
-    const Package *owner = owner_of(trial->context, site, path_within(bundled, site));
+    const Package *owner = owner_of(trial->context, site, path_relative(scratch, bundled, site));
     if (!owner || !serves_package(trial, site, owner))
         return false;
     Text text = {.arena = scratch};

@@ -14,6 +14,7 @@ from diagnosis.wheels import (
     wheel,
 )
 from support import standins
+from support.toolchain import compile_program
 
 PIP = "venv/bin/python -m pip"
 
@@ -206,6 +207,24 @@ def test_cpu_and_gpu_builds_overwrite_each_other(scene, venv):
     hint = Report(scene, venv.path).only("two_owners", "onnxruntime-gpu")["hint"]
 
     assert hint.startswith(f"{PIP} uninstall -y onnxruntime && ")
+
+
+@pytest.mark.parametrize("last", ["onnxruntime", "onnxruntime-gpu"])
+def test_rival_builds_share_a_program_outside_site_packages(scene, last):
+    conda = scene.conda(cuda="12.8")
+    describe(conda, "user", "1.0", "onnxruntime")
+    program = conda.path / "bin/onnxruntime_test"
+    for name in sorted(["onnxruntime", "onnxruntime-gpu"], key=lambda name: name == last):
+        size = 9000 if name.endswith("gpu") else 1
+        built = compile_program(f"char data[{size}] = {{1}}; int main() {{}}")
+        describe(conda, name, "1.23.2", files=[standins.put(built, program)])
+
+    report = Report(scene, conda.path)
+
+    if last == "onnxruntime-gpu":
+        assert "overwrite each other's files" in report.note("two_owners")["message"]
+    else:
+        assert report.only("two_owners", "onnxruntime-gpu")["hint"].endswith("-gpu==1.23.2")
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ class Site:
         info = self.path / f"{package}-{version}.dist-info"
         info.mkdir(exist_ok=True)
         with open(info / "RECORD", "a") as record:
-            record.write(f"{file.relative_to(self.path)},,{file.stat().st_size}\n")
+            record.write(f"{os.path.relpath(file, self.path)},,{file.stat().st_size}\n")
         return info
 
     def add(self, soname, version, cuda=12, directory=None, **details):
