@@ -19,6 +19,7 @@
 #include "policy/advice/json_fields.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/reasons.h"
+#include "policy/advice/trace_names.h"
 #include "policy/decide/candidate.h"
 #include "policy/decide/request.h"
 #include "policy/decide/rule_warn.h"
@@ -57,9 +58,9 @@ void notice_policy(Context *context, Mode mode)
         log_line(LOG_INFO, "policy: %s", policy->file ? policy->file : "built in");
 
     Text event = {.arena = context->scratch};
-    if (trace_begin(&event, "policy")) {
-        json_string(&event, "file", policy->file);
-        json_string(&event, "error", policy->error);
+    if (trace_begin(&event, EVENT_POLICY)) {
+        json_string(&event, FIELD_FILE, policy->file);
+        json_string(&event, FIELD_ERROR, policy->error);
         trace_end(&event);
     }
 }
@@ -67,7 +68,7 @@ void notice_policy(Context *context, Mode mode)
 static void trace_verdict(Context *context, const Query *query, const Verdict *verdict, Mode mode)
 {
     Text event = {.arena = context->scratch};
-    if (!trace_begin(&event, "request"))
+    if (!trace_begin(&event, EVENT_REQUEST))
         return;
     verdict_to_json(context, query, verdict, mode, &event);
     trace_end(&event);
@@ -158,12 +159,12 @@ void notice_verdict(Context *context, const Query *query, const Verdict *verdict
 void notice_load(Context *context, const LoadedCopy *loaded, long space)
 {
     Text event = {.arena = context->scratch};
-    if (!trace_begin(&event, "load"))
+    if (!trace_begin(&event, EVENT_LOAD))
         return;
     copy_to_json(context, &loaded->copy, &event);
-    json_string(&event, "requester",
+    json_string(&event, FIELD_REQUESTER,
                 loaded->asked_by ? path_plain(event.arena, loaded->asked_by) : NULL);
-    json_number(&event, "namespace", space);
+    json_number(&event, FIELD_NAMESPACE, space);
     trace_end(&event);
 }
 
@@ -173,15 +174,15 @@ static void trace_pair(Context *context, const char *name, const LoadedCopy *fir
     Text event = {.arena = context->scratch};
     if (!trace_begin(&event, name))
         return;
-    json_string(&event, "library", second->copy.library->stem);
-    trace_path(&event, "path", second);
-    trace_path(&event, "first", first);
+    json_string(&event, FIELD_LIBRARY, second->copy.library->stem);
+    trace_path(&event, FIELD_PATH, second);
+    trace_path(&event, FIELD_FIRST, first);
     trace_end(&event);
 }
 
 void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
-    trace_pair(context, "duplicate", first, second);
+    trace_pair(context, EVENT_DUPLICATE, first, second);
     if (policy_rules(&context->policy, second->copy.library).allow_duplicates)
         return;
     /* One extension of another major brings a whole stack with it, for one cause. */
@@ -195,7 +196,7 @@ void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCop
 
 void notice_split(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
-    trace_pair(context, "split", first, second);
+    trace_pair(context, EVENT_SPLIT, first, second);
     if (is_first_time(format(context->scratch, "split %s", second->copy.library->family)))
         advise(context, advise_split(context, first, second));
 }
@@ -206,11 +207,11 @@ void notice_missing_symbol(Context *context, const Requester *requester, const c
     if (!is_first_time(format(context->scratch, "lacks %s %s", loaded->copy.path, symbol)))
         return;
     Text event = {.arena = context->scratch};
-    if (trace_begin(&event, "symbol")) {
-        json_string(&event, "library", loaded->copy.library->stem);
-        trace_path(&event, "path", loaded);
-        json_string(&event, "requester", path_plain(event.arena, requester->path));
-        json_string(&event, "symbol", symbol);
+    if (trace_begin(&event, EVENT_SYMBOL)) {
+        json_string(&event, FIELD_LIBRARY, loaded->copy.library->stem);
+        trace_path(&event, FIELD_PATH, loaded);
+        json_string(&event, FIELD_REQUESTER, path_plain(event.arena, requester->path));
+        json_string(&event, FIELD_SYMBOL, symbol);
         trace_end(&event);
     }
     advise(context, advise_symbol(context, requester, needed, symbol, loaded));

@@ -7,6 +7,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "host/process.h"
+#include "policy/advice/trace_names.h"
 
 static const char *program_name(const Start *start)
 {
@@ -17,9 +18,9 @@ void notice_restart(const Start *start, const Demand *demand, const Handover *ne
 {
     size_t needed = demand->required + demand->optional;
     Text event = {.arena = start->arena};
-    if (trace_begin(&event, "restart")) {
-        json_number(&event, "generation", next->generation);
-        json_number(&event, "needed", (long)needed);
+    if (trace_begin(&event, EVENT_RESTART)) {
+        json_number(&event, FIELD_GENERATION, next->generation);
+        json_number(&event, FIELD_NEEDED, (long)needed);
         trace_end(&event);
     }
     if (log_wants(LOG_INFO))
@@ -30,8 +31,8 @@ void notice_restart(const Start *start, const Demand *demand, const Handover *ne
 void notice_aside(const Start *start, const char *cause, bool warn)
 {
     Text event = {.arena = start->arena};
-    if (trace_begin(&event, "aside")) {
-        json_string(&event, "cause", cause);
+    if (trace_begin(&event, EVENT_ASIDE)) {
+        json_string(&event, FIELD_CAUSE, cause);
         trace_end(&event);
     }
     if (warn)
@@ -47,9 +48,9 @@ void notice_aside(const Start *start, const char *cause, bool warn)
 void notice_no_cure(const Start *start, const char *cause, const char *obstacle, bool warn)
 {
     Text event = {.arena = start->arena};
-    if (trace_begin(&event, "uncured")) {
-        json_string(&event, "cause", cause);
-        json_string(&event, "obstacle", obstacle);
+    if (trace_begin(&event, EVENT_UNCURED)) {
+        json_string(&event, FIELD_CAUSE, cause);
+        json_string(&event, FIELD_OBSTACLE, obstacle);
         trace_end(&event);
     }
     if (log_wants(warn ? LOG_WARN : LOG_INFO))

@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "base/sys.h"
 #include "host/process.h"
+#include "policy/advice/trace_names.h"
 
 static const char *file_pattern(void)
 {
@@ -51,18 +52,18 @@ bool trace_begin(Text *event, const char *name)
     struct timespec now = {0};
     SYS(clock_gettime, CLOCK_REALTIME, &now);
     json_open(event, NULL, '{');
-    json_number(event, "v", JSON_VERSION);
-    json_string(event, "event", name);
-    json_key(event, "time");
+    json_number(event, FIELD_V, JSON_VERSION);
+    json_string(event, FIELD_EVENT, name);
+    json_key(event, FIELD_TIME);
     text_format(event, "%ld.%06ld", (long)now.tv_sec, now.tv_nsec / 1000);
-    json_string(event, "host", host_name(event->arena));
-    json_number(event, "pid", SYS(getpid, 0));
+    json_string(event, FIELD_HOST, host_name(event->arena));
+    json_number(event, FIELD_PID, SYS(getpid, 0));
     int number = rank();
     if (number >= 0)
-        json_number(event, "rank", number);
+        json_number(event, FIELD_RANK, number);
     else
-        json_string(event, "rank", NULL);
-    json_string(event, "program", process_executable(&module.process, event->arena));
+        json_string(event, FIELD_RANK, NULL);
+    json_string(event, FIELD_PROGRAM, process_executable(&module.process, event->arena));
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/common/output.h"
+#include "policy/advice/trace_names.h"
 
 enum {
     MOST_WARNINGS = 5
@@ -64,13 +65,15 @@ static const char *kept(Traces *traces, const Map *fields, const char *key)
 /* Containers on one host reuse pids, and exec keeps one. */
 static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fields)
 {
-    const char *key = format(scratch, "%s\n%s\n%s\n%s", field(fields, "host"), field(fields, "pid"),
-                             field(fields, "rank"), field(fields, "program"));
+    const char *key =
+        format(scratch, "%s\n%s\n%s\n%s", field(fields, FIELD_HOST), field(fields, FIELD_PID),
+               field(fields, FIELD_RANK), field(fields, FIELD_PROGRAM));
     TracedProcess *process = map_get(&traces->processes_by_key, key);
     if (process || !(process = ARENA_NEW(traces->arena, TracedProcess)))
         return process;
-    *process = (TracedProcess){kept(traces, fields, "host"), kept(traces, fields, "program"),
-                               number(fields, "pid"), number(fields, "rank")};
+    *process =
+        (TracedProcess){kept(traces, fields, FIELD_HOST), kept(traces, fields, FIELD_PROGRAM),
+                        number(fields, FIELD_PID), number(fields, FIELD_RANK)};
     map_put(traces->arena, &traces->processes_by_key, string_copy(traces->arena, key), process);
     list_add(traces->arena, &traces->processes, process);
     return process;
@@ -79,19 +82,19 @@ static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fiel
 /* Hosts may keep one build in different places, so the path counts only for want of a version. */
 static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedProcess *process)
 {
-    bool has_version = map_get(fields, "version") != NULL;
+    bool has_version = map_get(fields, FIELD_VERSION) != NULL;
     const char *key =
-        format(scratch, "%s\n%s\n%s", field(fields, "soname"),
-               field(fields, has_version ? "version" : "path"), field(fields, "cuda"));
+        format(scratch, "%s\n%s\n%s", field(fields, FIELD_SONAME),
+               field(fields, has_version ? FIELD_VERSION : FIELD_PATH), field(fields, FIELD_CUDA));
     TracedLibrary *library = map_get(&traces->libraries_by_key, key);
     if (!library && (library = ARENA_NEW(traces->arena, TracedLibrary))) {
         *library = (TracedLibrary){
             .key = string_copy(traces->arena, key),
-            .library = kept(traces, fields, "library"),
-            .soname = kept(traces, fields, "soname"),
-            .version = has_version ? kept(traces, fields, "version") : NULL,
-            .origin = kept(traces, fields, "origin"),
-            .path = kept(traces, fields, "path"),
+            .library = kept(traces, fields, FIELD_LIBRARY),
+            .soname = kept(traces, fields, FIELD_SONAME),
+            .version = has_version ? kept(traces, fields, FIELD_VERSION) : NULL,
+            .origin = kept(traces, fields, FIELD_ORIGIN),
+            .path = kept(traces, fields, FIELD_PATH),
         };
         map_put(traces->arena, &traces->libraries_by_key, library->key, library);
     }
@@ -101,23 +104,23 @@ static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedP
 
 static Happening describe_request(Arena *scratch, const Map *fields)
 {
-    const char *action = field(fields, "action");
-    const char *name = path_base(field(fields, "name"));
-    const char *asker = path_base(field(fields, "requester"));
-    bool enforced = equal(field(fields, "enforced"), "true");
-    bool needed = equal(field(fields, "needed"), "true");
-    if (equal(action, "redirect")) {
-        const char *loaders_choice = map_get(fields, "loaders_choice");
+    const char *action = field(fields, FIELD_ACTION);
+    const char *name = path_base(field(fields, FIELD_NAME));
+    const char *asker = path_base(field(fields, FIELD_REQUESTER));
+    bool enforced = equal(field(fields, FIELD_ENFORCED), "true");
+    bool needed = equal(field(fields, FIELD_NEEDED), "true");
+    if (equal(action, ACTION_REDIRECT)) {
+        const char *loaders_choice = map_get(fields, FIELD_ORIGINAL);
         return (Happening){enforced ? "changed" : "would_change", name,
-                           format(scratch, "%s, instead of %s", field(fields, "path"),
+                           format(scratch, "%s, instead of %s", field(fields, FIELD_PATH),
                                   loaders_choice ? loaders_choice : "nothing")};
     }
-    if (equal(action, "refuse"))
+    if (equal(action, ACTION_REFUSE))
         return (Happening){enforced ? "refused" : "would_refuse", name,
                            format(scratch, "%s %s: %s", needed ? "needed by" : "opened by", asker,
-                                  field(fields, "detail")),
+                                  field(fields, FIELD_DETAIL)),
                            needed && enforced};
-    if (equal(action, "missing") && needed)
+    if (equal(action, ACTION_MISSING) && needed)
         return (Happening){"missing", name, format(scratch, "needed by %s", asker)};
     return (Happening){0};
 }
@@ -125,25 +128,26 @@ static Happening describe_request(Arena *scratch, const Map *fields)
 /* With no kind for an event that is nothing to report, or that a later release added. */
 static Happening describe(Arena *scratch, const Map *fields)
 {
-    const char *event = field(fields, "event");
-    const char *library = field(fields, "library");
-    if (equal(event, "request"))
+    const char *event = field(fields, FIELD_EVENT);
+    const char *library = field(fields, FIELD_LIBRARY);
+    if (equal(event, EVENT_REQUEST))
         return describe_request(scratch, fields);
-    if (equal(event, "duplicate") || equal(event, "split"))
+    if (equal(event, EVENT_DUPLICATE) || equal(event, EVENT_SPLIT))
         return (Happening){
             event, library,
-            format(scratch, "%s, after %s", field(fields, "path"), field(fields, "first")),
-            equal(event, "duplicate")};
-    if (equal(event, "symbol"))
+            format(scratch, "%s, after %s", field(fields, FIELD_PATH), field(fields, FIELD_FIRST)),
+            equal(event, EVENT_DUPLICATE)};
+    if (equal(event, EVENT_SYMBOL))
         return (Happening){event, library,
                            format(scratch, "%s needs %s, which %s lacks",
-                                  path_base(field(fields, "requester")), field(fields, "symbol"),
-                                  field(fields, "path"))};
-    if (equal(event, "policy") && map_get(fields, "error"))
-        return (Happening){"broken_policy", path_base(field(fields, "file")),
-                           field(fields, "error")};
-    if (equal(event, "aside") || equal(event, "uncured"))
-        return (Happening){event, path_base(field(fields, "program")), field(fields, "cause")};
+                                  path_base(field(fields, FIELD_REQUESTER)),
+                                  field(fields, FIELD_SYMBOL), field(fields, FIELD_PATH))};
+    if (equal(event, EVENT_POLICY) && map_get(fields, FIELD_ERROR))
+        return (Happening){"broken_policy", path_base(field(fields, FIELD_FILE)),
+                           field(fields, FIELD_ERROR)};
+    if (equal(event, EVENT_ASIDE) || equal(event, EVENT_UNCURED))
+        return (Happening){event, path_base(field(fields, FIELD_PROGRAM)),
+                           field(fields, FIELD_CAUSE)};
     return (Happening){0};
 }
 
@@ -169,16 +173,16 @@ static void take_happening(Traces *traces, Arena *scratch, Happening seen,
 static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t length)
 {
     Map fields = {0};
-    if (!read_fields(scratch, line, length, &fields) || number(&fields, "v") < 1 ||
-        !map_get(&fields, "event") || number(&fields, "pid") < 0)
+    if (!read_fields(scratch, line, length, &fields) || number(&fields, FIELD_V) < 1 ||
+        !map_get(&fields, FIELD_EVENT) || number(&fields, FIELD_PID) < 0)
         return false;
     TracedProcess *process = process_of(traces, scratch, &fields);
     Happening happening = describe(scratch, &fields);
     /* What the process had loaded before it started afresh is gone. */
-    if (process &&
-        (equal(field(&fields, "event"), "restart") || equal(field(&fields, "event"), "aside")))
+    if (process && (equal(field(&fields, FIELD_EVENT), EVENT_RESTART) ||
+                    equal(field(&fields, FIELD_EVENT), EVENT_ASIDE)))
         process->libraries = (List){0};
-    if (process && equal(field(&fields, "event"), "load"))
+    if (process && equal(field(&fields, FIELD_EVENT), EVENT_LOAD))
         take_load(traces, scratch, &fields, process);
     else if (process && happening.kind)
         take_happening(traces, scratch, happening, process);

@@ -6,10 +6,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harm import kit
 from support import standins
 from support.toolchain import COMMAND, MODULE
 
 CUDART = "libcudart.so.12"
+NCCL = "libnccl.so.2"
 STORED = Path(__file__).parent / "stored"
 
 
@@ -134,6 +136,65 @@ def test_report_fails_on_a_duplicate_and_on_a_refused_needed_library(scene, job)
     assert faults(job(0, f"open {CUDART}", f"open {newer}")) == (1, ["duplicate"])
     assert faults(job(0, f"open {extension}", CUDAAUDIT_POLICY=policy)) == (1, ["refused"])
     assert faults(job(0, f"open {CUDART}", CUDAAUDIT_POLICY=policy)) == (0, [])
+
+
+def reported(scene, trace):
+    """The name and detail of each kind of event. The text must say the same as the JSON."""
+    events = json.loads(scene.command("report", "--json", trace).stdout)["events"]
+    text = scene.command("report", trace).stdout
+    assert all(f"{event['kind']}: {event['name']}" in text for event in events), text
+    return {event["kind"]: (event["name"], event["detail"]) for event in events}
+
+
+@pytest.mark.parametrize("mode, kind", [("enforce", "changed"), ("observe", "would_change")])
+def test_report_names_the_copy_that_the_loader_would_have_taken(scene, mode, kind):
+    venv = scene.venv()
+    wheel = venv.site.add(CUDART, "12.8.90")
+    old = scene.on_library_path().add(CUDART, "12.4.127").with_name(CUDART)
+    for trace, variables in ("shadowed", {}), ("unreachable", {"LD_LIBRARY_PATH": None}):
+        variables.update(CUDAAUDIT_TRACE=trace, CUDAAUDIT_MODE=mode)
+        scene.audited(venv.python, f"open {CUDART}", **variables)
+
+    assert reported(scene, "shadowed") == {kind: (CUDART, f"{wheel}, instead of {old}")}
+    assert reported(scene, "unreachable") == {kind: (CUDART, f"{wheel}, instead of nothing")}
+    assert f"instead of {old}" in scene.command("report", "shadowed").stdout
+
+
+def test_report_gives_the_details_of_copies_that_do_not_fit(scene):
+    old, new = scene.directory("old"), scene.directory("new")
+    first, second = old.add(CUDART, "12.4.127"), new.add(CUDART, "12.9.79")
+    ops, graph = old.add("libcudnn_ops.so.9", "9.1.0"), new.add("libcudnn_graph.so.9", "9.10.2")
+    symbol = standins.since(CUDART, 8)
+    late, lost = scene.extension("late.so", {CUDART: [symbol]}), scene.extension("lost.so", [NCCL])
+    steps = (f"open {file}" for file in (first, late, second, ops, graph, lost))
+
+    scene.audited(scene.program(), *steps, CUDAAUDIT_TRACE="t")
+
+    assert reported(scene, "t") == {
+        "symbol": ("cudart", f"late.so needs {symbol}, which {first} lacks"),
+        "duplicate": ("cudart", f"{second}, after {first}"),
+        "split": ("cudnn_graph", f"{graph}, after {ops}"),
+        "missing": (NCCL, "needed by lost.so"),
+    }
+
+
+def test_report_gives_the_details_of_a_broken_policy(scene, job):
+    policy = scene.policy("forbids: env")
+
+    events = reported(scene, job(0, f"open {scene.extension('ext.so', [CUDART])}"))
+
+    name, error = events["broken_policy"]
+    assert name == policy.name and "unknown key" in error
+    assert events["refused"] == (CUDART, f"needed by ext.so: {error}")
+
+
+def test_report_says_why_the_module_stepped_aside(scene):
+    program = kit.program(scene, "toucher.c", [kit.misaligned(scene)])
+    scene.audited(program, CUDAAUDIT_TRACE="t")
+
+    name, cause = reported(scene, "t")["aside"]
+
+    assert name == "toucher" and "libmisaligned.so" in cause
 
 
 def test_cut_off_last_line_is_skipped_with_a_warning(scene, job):
