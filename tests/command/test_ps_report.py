@@ -163,17 +163,18 @@ def test_report_names_the_copy_that_the_loader_would_have_taken(scene, mode, kin
 def test_report_gives_the_details_of_copies_that_do_not_fit(scene):
     old, new = scene.directory("old"), scene.directory("new")
     first, second = old.add(CUDART, "12.4.127"), new.add(CUDART, "12.9.79")
-    ops, graph = old.add("libcudnn_ops.so.9", "9.1.0"), new.add("libcudnn_graph.so.9", "9.10.2")
+    stray = old.add("libcublasLt.so.12", "12.4.5")
+    blas = new.add("libcublas.so.12", "12.9.1", needs=["libcublasLt.so.12"])
     symbol = standins.since(CUDART, 8)
     late, lost = scene.extension("late.so", {CUDART: [symbol]}), scene.extension("lost.so", [NCCL])
-    steps = (f"open {file}" for file in (first, late, second, ops, graph, lost))
+    steps = (f"open {file}" for file in (first, late, second, blas, lost))
 
-    scene.audited(scene.program(), *steps, CUDAAUDIT_TRACE="t")
+    scene.audited(scene.program(), *steps, CUDAAUDIT_TRACE="t", LD_PRELOAD=stray)
 
     assert reported(scene, "t") == {
         "symbol": ("cudart", f"late.so needs {symbol}, which {first} lacks"),
         "duplicate": ("cudart", f"{second}, after {first}"),
-        "split": ("cudnn_graph", f"{graph}, after {ops}"),
+        "split": ("cublas", f"{blas}, after {stray}"),
         "missing": (NCCL, "needed by lost.so"),
     }
 
