@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/common/arguments.h"
 #include "cli/common/enabling.h"
+#include "cli/common/module_copy.h"
 #include "cli/common/output.h"
 #include "cli/common/target.h"
 #include "host/environment.h"
@@ -22,7 +23,14 @@ static const char *mode_of(const Policy *policy)
     return words[policy->mode_is_overridden ? policy->overriding_mode : policy->general.mode];
 }
 
-/* What would turn the module on, or spare each Python its experiment. */
+static const char *staleness(Target *target, const Enablement *state)
+{
+    const Way *way = state->python.on ? &state->python : &state->activation;
+    const char *prefix = target->context.environment.prefix;
+    return way->on && prefix ? module_copy_staleness(target->arena, prefix, way->module) : NULL;
+}
+
+/* What would turn the module on, keep it on and up to date, or spare each Python its experiment. */
 static const char *hint_for(Target *target, const Enablement *state)
 {
     Arena *arena = target->arena;
@@ -36,7 +44,8 @@ static const char *hint_for(Target *target, const Enablement *state)
         environment->prefix
             ? shell_word(arena, path_for_reader(&target->context, environment->prefix))
             : NULL;
-    if (state->on ? state->python.on && !state->calibrated : state->enabling_would_help)
+    if (staleness(target, state) ||
+        (state->on ? state->python.on && !state->calibrated : state->enabling_would_help))
         return format(arena, "cudaaudit enable %s", name);
     if (state->on)
         return NULL;
@@ -97,6 +106,9 @@ static void print_text(Target *target, const Enablement *state)
               "does not name it");
     if (context->environment.prefix)
         print_way(arena, "Activation", &state->activation, "sets LD_AUDIT", "not enabled");
+    const char *stale = staleness(target, state);
+    if (stale)
+        printf("  %-11s %s\n", "Module", stale);
     const Policy *policy = &context->policy;
     printf("  %-11s %s (%s)\n", "Policy",
            policy->file ? printable(arena, path_for_reader(context, policy->file)) : "built in",

@@ -26,15 +26,21 @@ const char *find_module(Arena *arena)
     const char *beside = path_join(arena, directory, "cudaaudit.so");
     const char *module = file_exists(beside) ? beside : installed;
 
-    if (!file_exists(module))
-        complain("cannot find the module: there is no %s", module);
-    else if (strchr(module, ':'))
+    if (file_exists(module))
+        return fits_audit_variable(module) ? module : NULL;
+    complain("cannot find the module: there is no %s", module);
+    return NULL;
+}
+
+bool fits_audit_variable(const char *module)
+{
+    if (strchr(module, ':'))
         complain("LD_AUDIT cannot hold a path with ':' in it; move %s", module);
     else if (strlen(module) > LONGEST_ENTRY)
         complain("LD_AUDIT cannot hold a path of over %d bytes; move %s", LONGEST_ENTRY, module);
     else
-        return module;
-    return NULL;
+        return true;
+    return false;
 }
 
 bool is_module_entry(const char *entry)

@@ -58,16 +58,29 @@ static const char *rest_of_line(Arena *arena, const char *text, const char *star
     return at ? string_slice(arena, at, strcspn(at, ends)) : NULL;
 }
 
+static bool has_mark(Arena *arena, const char *prefix, const char *mark)
+{
+    return file_exists(path_join(arena, path_real(arena, prefix), mark));
+}
+
+static bool is_in_cache(Arena *arena, const char *prefix)
+{
+    return has_mark(arena, prefix, "../CACHEDIR.TAG") ||
+           has_mark(arena, prefix, "../../CACHEDIR.TAG");
+}
+
+bool is_installed_tool(Arena *arena, const char *prefix)
+{
+    return !is_in_cache(arena, prefix) &&
+           (has_mark(arena, prefix, "uv-receipt.toml") ||
+            has_mark(arena, prefix, "pipx_metadata.json") ||
+            has_mark(arena, prefix, "../../manifests/pixi-global.toml"));
+}
+
 /* One that uv, pipx or pixi made to hold a command, for good or in a cache. */
 static bool is_tools_own(Arena *arena, const char *prefix)
 {
-    const char *const marks[] = {"uv-receipt.toml", "pipx_metadata.json", "../../CACHEDIR.TAG",
-                                 "../CACHEDIR.TAG", "../../manifests/pixi-global.toml"};
-    const char *real = path_real(arena, prefix);
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (file_exists(path_join(arena, real, marks[i])))
-            return true;
-    return false;
+    return is_installed_tool(arena, prefix) || is_in_cache(arena, prefix);
 }
 
 static const char *prefix_of_program(Arena *arena, const char *program)

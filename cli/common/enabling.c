@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/common/activation.h"
 #include "cli/common/audit_variable.h"
+#include "cli/common/module_copy.h"
 #include "cli/common/output.h"
 #include "cli/common/python_hook.h"
 #include "cli/common/saving.h"
@@ -175,7 +176,9 @@ bool module_is_on(Target *target)
     return enablement_of(target, false).on;
 }
 
-static bool plan_python(Target *target, const char *module, List *changes, Switching *done)
+/* The hook will name `module`. That may be a copy yet to be made, so the experiment uses `ours`. */
+static bool plan_python(Target *target, const char *ours, const char *module, List *changes,
+                        Switching *done)
 {
     Arena *arena = target->arena;
     const char *prefix = target->context.environment.prefix;
@@ -184,7 +187,7 @@ static bool plan_python(Target *target, const char *module, List *changes, Switc
     if (module && python_of(target)) {
         Loader loader = loader_of(arena, python_of(target));
         Calibration found;
-        done->obstacle = measure(arena, &loader, module, &found);
+        done->obstacle = measure(arena, &loader, ours, &found);
         if (!done->obstacle && !paths.count)
             done->obstacle = format(arena, "%s/lib has no site-packages", prefix);
         done->in_python = !done->obstacle;
@@ -223,22 +226,14 @@ bool module_switch(Target *target, bool on, Switching *done)
         complain("%s is neither a venv nor a conda environment", target->path);
         return false;
     }
-    const char *module = on ? find_module(arena) : NULL;
     List changes = {0};
+    const char *ours = on ? find_module(arena) : NULL;
+    const char *module = ours ? module_copy_plan(arena, prefix, ours, &changes) : NULL;
     if ((on && !module) || !activation_plan(arena, prefix, module, &changes) ||
-        !plan_python(target, module, &changes, done))
+        !plan_python(target, ours, module, &changes, done))
         return false;
+    if (!on)
+        module_copy_plan_removal(arena, prefix, &changes);
     done->changed = changes.count;
-    FOR_EACH (const Change, change, &changes) {
-        Change reverse = *change;
-        reverse.earlier = change->content;
-        reverse.content = change->earlier;
-        plan_change(arena, &done->undoing, reverse);
-    }
     return save_changes(arena, &changes);
-}
-
-bool module_switch_back(Arena *arena, const Switching *done)
-{
-    return save_changes(arena, &done->undoing);
 }

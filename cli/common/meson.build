@@ -4,6 +4,7 @@ cli_sources += files(
     'audit_variable.c',
     'default_python.c',
     'enabling.c',
+    'module_copy.c',
     'output.c',
     'python_hook.c',
     'saving.c',

@@ -17,7 +17,7 @@
 #include "host/listing.h"
 
 /* Returns 0 or an errno. Like the old file, if there is one. */
-static int create(const char *path, const char *content, const struct stat *old)
+static int create(const char *path, const char *content, size_t size, const struct stat *old)
 {
     signal(SIGXFSZ, SIG_IGN);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
@@ -27,7 +27,7 @@ static int create(const char *path, const char *content, const struct stat *old)
     bool sound =
         !old || ((fchown(fd, old->st_uid, old->st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
                  fchmod(fd, old->st_mode & 07777) == 0);
-    for (size_t left = strlen(content); sound && left;) {
+    for (size_t left = size ? size : strlen(content); sound && left;) {
         ssize_t written = write(fd, content, left);
         sound = written > 0;
         content += sound ? written : 0;
@@ -50,7 +50,7 @@ static bool check(const char *path, int error)
 
 bool save_new(const char *path, const char *content)
 {
-    return check(path, create(path, content, NULL));
+    return check(path, create(path, content, 0, NULL));
 }
 
 static void make_directory(Arena *arena, const char *path)
@@ -110,7 +110,8 @@ static bool write_draft(Arena *arena, Change *change)
     make_directory(arena, path_parent(arena, change->path));
     struct stat old;
     const char *draft = format(arena, "%s.%d~", change->path, getpid());
-    int error = create(draft, change->content, stat(change->path, &old) == 0 ? &old : NULL);
+    int error =
+        create(draft, change->content, change->size, stat(change->path, &old) == 0 ? &old : NULL);
     change->draft = error ? NULL : draft;
     return check(change->path, error);
 }

@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import PurePath
 
+import pytest
 from install.building import PIP, needed, succeed
 from install.old_cudart import (
     IMPORT,
@@ -14,6 +15,7 @@ from install.old_cudart import (
     assert_fixed_by,
     old_directory,
 )
+from support.toolchain import tool
 
 
 def pip(venv, *arguments, **variables):
@@ -67,6 +69,31 @@ def test_enabled_it_fixes_the_old_cudart_and_after_an_uninstall_is_silent(scene,
     run = scene.execute(venv / "bin/python", "-c", "pass")
     assert (run.status, run.stdout, run.stderr) == (0, "", "")
     assert_broken(scene.execute(venv / "bin/python", "-c", IMPORT))
+
+
+@pytest.mark.parametrize("start", ["tool run --from", "run --no-project --with"])
+def test_enabled_from_uvs_cache_it_outlives_the_cache(scene, venv, wheel, start):
+    add_framework(venv)
+    scene.library_path(old_directory())
+    scene.variables.update(UV_PYTHON=sys.executable, UV_OFFLINE=1)
+    assert scene.execute(tool("uv"), *start.split(), wheel, "cudaaudit", "enable", venv).status == 0
+
+    assert scene.execute(tool("uv"), "cache", "clean").status == 0
+
+    assert not list(scene.root.glob("home/**/cudaaudit.so"))
+    assert_fixed(scene.execute(venv / "bin/python", "-c", IMPORT))
+    script = f'. {venv}/bin/activate && test -r "$LD_AUDIT" && python -c "$0"'
+    assert_fixed(scene.execute("/bin/bash", "-c", script, IMPORT))
+
+
+def test_enabled_by_a_uv_tool_it_uses_the_tools_module(scene, venv, wheel):
+    install = "tool", "install", "--offline", "--python", sys.executable, wheel
+    assert scene.execute(tool("uv"), *install).status == 0
+
+    assert scene.execute(scene.root / "home/.local/bin/cudaaudit", "enable", venv).status == 0
+
+    status = json.loads(scene.command("status", "--json", venv).stdout)
+    assert status["on"] and status["python"]["module"].endswith("tools/cudaaudit/lib/cudaaudit.so")
 
 
 def test_its_package_attaches(scene, venv, wheel):

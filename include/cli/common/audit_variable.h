@@ -6,6 +6,9 @@
 /* Its absolute path, or NULL after a complaint. */
 const char *find_module(Arena *arena);
 
+/* Whether LD_AUDIT can hold the path. False after a complaint. */
+bool fits_audit_variable(const char *module);
+
 /* Whether an entry of LD_AUDIT is this module, from any install. */
 bool is_module_entry(const char *entry);
 

@@ -12,6 +12,9 @@ const char *project_prefix(Arena *arena, const char *directory);
 /* The same, or else the environment called venv. */
 const char *any_project_prefix(Arena *arena, const char *directory);
 
+/* Whether `uv tool install`, `pipx install` or `pixi global install` made this environment. */
+bool is_installed_tool(Arena *arena, const char *prefix);
+
 /* NULL if it is not there. */
 const char *find_on_path(Arena *arena, const char *name);
 

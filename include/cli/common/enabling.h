@@ -1,8 +1,6 @@
 /* Whether the module is on for an environment, and turning it on and off there. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/list.h"
 #include "cli/common/target.h"
 
 /* One way for the module to be on. */
@@ -33,11 +31,7 @@ typedef struct {
     size_t changed;       /* files */
     bool in_python;       /* each Python will attach the module */
     const char *obstacle; /* why not, if there is a Python */
-    List undoing;         /* of Change */
 } Switching;
 
 /* As `enable` and `disable` do, for a venv or conda prefix. False after a complaint. */
 bool module_switch(Target *target, bool on, Switching *done);
-
-/* Puts the files back as they were. False after a complaint. */
-bool module_switch_back(Arena *arena, const Switching *done);

@@ -10,6 +10,7 @@ typedef struct {
     const char *earlier; /* NULL if there is no such file */
     bool keeps_directory;
     const char *draft;
+    size_t size; /* of content that is not text */
 } Change;
 
 /* NULL for a file that is not there, and after a complaint. */
