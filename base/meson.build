@@ -10,5 +10,6 @@ core_sources += files(
     'spelling.c',
     'sys.c',
     'text.c',
+    'toml.c',
     'version.c',
 )
