@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "host/environment.h"
 #include "host/files.h"
+#include "host/links.h"
 #include "host/process.h"
 #include "policy/advice/labels.h"
 
@@ -34,46 +35,90 @@ static bool take_project(Installer *installer, Manager manager, const char *mani
     return true;
 }
 
-static bool find_pixi_project(Installer *installer)
+List installer_project_directories(const Installer *installer)
 {
     Arena *scratch = installer->context->scratch;
-    installer->environment = path_base(installer->prefix);
-    const char *envs = path_parent(scratch, installer->prefix);
-    if (ends_with(envs, "/.pixi/envs")) {
-        const char *project = path_parent(scratch, path_parent(scratch, envs));
-        return take_project(installer, MANAGER_PIXI, path_join(scratch, project, "pixi.toml")) ||
-               take_project(installer, MANAGER_PIXI, path_join(scratch, project, "pyproject.toml"));
+    const Process *process = installer->context->machine.process;
+    const char *const prefixes[] = {installer->prefix, path_real(scratch, installer->prefix),
+                                    process_variable(process, "VIRTUAL_ENV"),
+                                    process_variable(process, "CONDA_PREFIX")};
+    List directories = {0};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (!prefixes[i] || *prefixes[i] != '/' || !same_path(prefixes[i], installer->prefix))
+            continue;
+        const char *above = path_parent(scratch, path_tidy(scratch, prefixes[i]));
+        list_add(scratch, &directories,
+                 ends_with(above, "/.pixi/envs") ? path_parent(scratch, path_parent(scratch, above))
+                                                 : above);
     }
-    /* An environment that is kept apart from its project says where that is. */
+    const char *named = process_variable(process, "UV_PROJECT");
+    if (named)
+        list_add(scratch, &directories, path_plain(scratch, process_path(process, scratch, named)));
+    for (const char *at = process->start_directory; at && at[0] && at[1];
+         at = path_parent(scratch, at))
+        list_add(scratch, &directories, at);
+    return directories;
+}
+
+/* pixi leaves a note of its project in each environment. */
+static const char *pixi_note(const Installer *installer, const char *key)
+{
+    Arena *scratch = installer->context->scratch;
     Text note = {.arena = scratch};
     file_read(path_join(scratch, installer->prefix, "conda-meta/pixi"), 8192, &note);
     List pieces = string_split(scratch, text_string(&note), "\"");
     for (size_t i = 0; i + 2 < pieces.count; i++)
-        if (equal(pieces.items[i], "manifest_path"))
-            return take_project(installer, MANAGER_PIXI, pieces.items[i + 2]);
-    return false;
+        if (equal(pieces.items[i], key))
+            return pieces.items[i + 2];
+    return NULL;
 }
 
-static bool is_uv_project(Installer *installer, const char *directory, const char *venv)
+static bool find_pixi_project(Installer *installer)
 {
     Arena *scratch = installer->context->scratch;
-    return same_path(path_join(scratch, directory, venv), installer->prefix) &&
-           take_project(installer, MANAGER_UV_PROJECT,
-                        path_join(scratch, directory, "pyproject.toml"));
+    const char *name = pixi_note(installer, "environment_name");
+    installer->environment = name ? name : path_base(installer->prefix);
+    List directories = installer_project_directories(installer);
+    FOR_EACH (const char, project, &directories)
+        if (same_path(format(scratch, "%s/.pixi/envs/%s", project, installer->environment),
+                      installer->prefix))
+            return take_project(installer, MANAGER_PIXI,
+                                path_join(scratch, project, "pixi.toml")) ||
+                   take_project(installer, MANAGER_PIXI,
+                                path_join(scratch, project, "pyproject.toml"));
+    const char *manifest = pixi_note(installer, "manifest_path");
+    return manifest && take_project(installer, MANAGER_PIXI, manifest);
 }
 
 static bool find_uv_project(Installer *installer)
 {
     Arena *scratch = installer->context->scratch;
-    const Process *process = installer->context->machine.process;
-    const char *venv = process_variable(process, "UV_PROJECT_ENVIRONMENT");
-    if (is_uv_project(installer, path_parent(scratch, installer->prefix), venv ? venv : ".venv"))
-        return true;
-    for (const char *at = process->start_directory; venv && at && at[0] && at[1];
-         at = path_parent(scratch, at))
-        if (is_uv_project(installer, at, venv))
+    const char *venv =
+        process_variable(installer->context->machine.process, "UV_PROJECT_ENVIRONMENT");
+    List directories = installer_project_directories(installer);
+    FOR_EACH (const char, project, &directories)
+        if (same_path(path_join(scratch, project, venv ? venv : ".venv"), installer->prefix) &&
+            take_project(installer, MANAGER_UV_PROJECT,
+                         path_join(scratch, project, "pyproject.toml")))
             return true;
     return false;
+}
+
+static bool uv_starts_elsewhere(const Process *process)
+{
+    return process_variable(process, "UV_WORKING_DIR") ||
+           process_variable(process, "UV_WORKING_DIRECTORY");
+}
+
+bool installer_finds_project(const Installer *installer)
+{
+    const Process *process = installer->context->machine.process;
+    const char *directory = path_parent(installer->context->scratch, installer->manifest);
+    bool is_pixi = installer->manager == MANAGER_PIXI;
+    const char *named = process_variable(process, is_pixi ? "PIXI_PROJECT_MANIFEST" : "UV_PROJECT");
+    return process->start_directory && same_path(directory, process->start_directory) &&
+           (!named || same_path(named, is_pixi ? installer->manifest : directory)) &&
+           (is_pixi || !uv_starts_elsewhere(process));
 }
 
 Installer installer_find(Context *context)
@@ -198,6 +243,8 @@ void command_add(Arena *arena, List *command, ...)
 
 const char *command_path(Context *context, const char *path)
 {
+    if (*path == '/' && uv_starts_elsewhere(context->machine.process))
+        return path_plain(context->scratch, path);
     path = path_for_reader(context, path);
     return *path == '-' ? format(context->scratch, "./%s", path) : path;
 }

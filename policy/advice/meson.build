@@ -7,6 +7,7 @@ core_sources += files(
     'installer.c',
     'json_fields.c',
     'labels.c',
+    'manifest.c',
     'package_remedies.c',
     'pins.c',
     'pixi_commands.c',
@@ -17,5 +18,5 @@ core_sources += files(
     'remedy_json.c',
     'uv_commands.c',
     'uv_lock.c',
-    'uv_manifest.c',
+    'uv_sources.c',
 )

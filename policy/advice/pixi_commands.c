@@ -1,12 +1,12 @@
 #include "policy/advice/pixi_commands.h"
 
 #include "base/arena.h"
-#include "base/path.h"
 #include "base/quote.h"
+#include "base/requirements.h"
 #include "base/text.h"
-#include "host/files.h"
 #include "host/packages.h"
 #include "policy/advice/labels.h"
+#include "policy/advice/manifest.h"
 #include "policy/advice/pixi_files.h"
 #include "policy/advice/remedy.h"
 #include "policy/copies/context.h"
@@ -24,9 +24,8 @@ static List *start(Workspace *workspace, const char *verb)
 {
     Context *context = workspace->installer->context;
     const char *manifest = workspace->installer->manifest;
-    const char *here = context->machine.process->start_directory;
     List *command = script_add(workspace->arena, workspace->script, "pixi", verb, NULL);
-    if (!here || !same_path(path_parent(workspace->arena, manifest), here))
+    if (!installer_finds_project(workspace->installer))
         command_add(workspace->arena, command, "--manifest-path", command_path(context, manifest),
                     NULL);
     return command;
@@ -40,6 +39,40 @@ static List *start_in_environment(Workspace *workspace, const char *verb)
     return command;
 }
 
+/* The line for another build of the step's wheel, which the step replaces. Its name may be NULL. */
+static PackageRequirement twin_line(Workspace *workspace, const Step *step)
+{
+    const char *replaced = step_replaces(workspace->steps, step);
+    const char *feature = replaced && is_same_software(workspace->arena, replaced, step->name)
+                              ? pixi_feature_with(&workspace->files, replaced)
+                              : NULL;
+    PackageRequirement line = {0};
+    if (feature)
+        pixi_wheel_line(&workspace->files, feature, replaced, &line);
+    return line;
+}
+
+/* `pixi add` replaces a wheel's whole line, so it is told again all that is to stay. */
+static const char *wheel_requirement(Workspace *workspace, const Step *step, const char *feature)
+{
+    Arena *arena = workspace->arena;
+    const char *replaced = step_replaces(workspace->steps, step);
+    const char *listed =
+        replaced && !pixi_feature_with(&workspace->files, step->name) ? replaced : step->name;
+    PackageRequirement line;
+    if (!pixi_wheel_line(&workspace->files, feature, listed, &line))
+        workspace->script->by_hand =
+            format(arena, "in %s, change the line for %s to %s, then run `pixi install`",
+                   path_for_reader(workspace->installer->context, workspace->installer->manifest),
+                   listed, step_requirement(arena, step));
+    if (!line.name)
+        return step_requirement(arena, step);
+    line = line_after(arena, &line, step);
+    PackageRequirement twin = twin_line(workspace, step);
+    line_add_extras(arena, &line, &twin.extras);
+    return line_text(arena, &line);
+}
+
 /* With --frozen, pixi edits the manifest only, so that all the edits are solved together. */
 static void edit(Workspace *workspace, const Step *step, const char *feature, bool alone)
 {
@@ -47,11 +80,14 @@ static void edit(Workspace *workspace, const Step *step, const char *feature, bo
     bool remove = step->kind == STEP_REMOVE;
     List *command = start(workspace, remove ? "remove" : "add");
     command_add(arena, command, alone ? NULL : "--frozen", NULL);
-    if (!installer_uses_conda(workspace->installer, step))
-        command_add(arena, command, "--pypi", NULL);
+    bool is_wheel = !installer_uses_conda(workspace->installer, step);
+    command_add(arena, command, is_wheel ? "--pypi" : NULL, NULL);
     if (!equal(feature, "default"))
         command_add(arena, command, "--feature", feature, NULL);
-    command_add(arena, command, step_requirement(arena, step), NULL);
+    command_add(arena, command,
+                is_wheel && !remove ? wheel_requirement(workspace, step, feature)
+                                    : step_requirement(arena, step),
+                NULL);
     if (step->conda_major && !remove && !pixi_feature_with(&workspace->files, "cuda-version"))
         command_add(arena, command, format(arena, "cuda-version=%d.*", step->conda_major), NULL);
 }
@@ -70,6 +106,8 @@ static void plan_step(Workspace *workspace, const Step *step, bool alone, List *
     const char *feature = pixi_feature_with(&workspace->files, step->name);
     bool is_locked = !installer_uses_conda(workspace->installer, step) &&
                      pixi_has_wheel(&workspace->files, step->name, step->value);
+    PackageRequirement twin = twin_line(workspace, step);
+    bool inherits = twin.name && (!feature || twin.extras.count);
     if ((step->index && step->kind != STEP_REINSTALL && !is_locked) || step->kind == STEP_REBUILD) {
         workspace->script->by_hand =
             format(arena, "in %s, %s, then run `pixi install`",
@@ -80,13 +118,14 @@ static void plan_step(Workspace *workspace, const Step *step, bool alone, List *
                                         step->name, step->value ? step->value : "*", step->index)
                                : format(arena, "put no-binary = [\"%s\"] under [pypi-options]",
                                         step->name));
-    } else if (step->kind != STEP_REINSTALL && !is_locked) {
+    } else if (inherits || (step->kind != STEP_REINSTALL && !is_locked)) {
         const char *replaced = step_replaces(workspace->steps, step);
         if (!feature && replaced)
             feature = pixi_feature_with(&workspace->files, replaced);
         feature = feature ? feature : pixi_feature_for_new(&workspace->files);
         edit(workspace, step, feature, alone);
         list_add(arena, &workspace->added_to, feature);
+        list_add(arena, afresh, step->kind == STEP_REINSTALL ? step->name : NULL);
     } else if (step->kind == STEP_REINSTALL || !is_installed(workspace, step)) {
         /* `pixi install` would not notice, as the lock file has not changed. */
         list_add(arena, afresh, step->name);

@@ -2,14 +2,16 @@
 
 #include "base/arena.h"
 #include "base/path.h"
+#include "base/requirements.h"
 #include "base/text.h"
+#include "base/toml.h"
 #include "host/environment.h"
-#include "host/files.h"
 #include "policy/advice/labels.h"
+#include "policy/advice/manifest.h"
 #include "policy/advice/prefix_commands.h"
 #include "policy/advice/remedy.h"
 #include "policy/advice/uv_lock.h"
-#include "policy/advice/uv_manifest.h"
+#include "policy/advice/uv_sources.h"
 #include "policy/copies/context.h"
 
 typedef struct {
@@ -33,9 +35,8 @@ static List *start(Project *project, const char *verb)
 {
     Context *context = project->installer->context;
     const char *directory = path_parent(project->arena, project->installer->manifest);
-    const char *here = context->machine.process->start_directory;
     List *command = script_add(project->arena, project->script, "uv", verb, NULL);
-    if (!here || !same_path(directory, here))
+    if (!installer_finds_project(project->installer))
         command_add(project->arena, command, "--project", command_path(context, directory), NULL);
     return command;
 }
@@ -56,10 +57,29 @@ static void name_list(Project *project, const LockedNeed *need, const char *extr
 
 static const char *manifest_of(const Project *project, const LockedNeed *need)
 {
+    const char *top = project->installer->manifest;
+    return need ? uv_lock_manifest(project->arena, top, need->from) : top;
+}
+
+static List list_of(const Project *project, const LockedNeed *need)
+{
+    const Toml *manifest = manifest_read(project->arena, manifest_of(project, need));
+    return manifest_list(project->arena, manifest, need->extra, need->group);
+}
+
+/* The manifest's lines behind a need: those for this platform and Python, or the others. */
+static List lines_of(const Project *project, const LockedNeed *need, bool for_here)
+{
     Arena *arena = project->arena;
-    return path_tidy(arena, format(arena, "%s/%s/pyproject.toml",
-                                   path_parent(arena, project->installer->manifest),
-                                   need->from->directory));
+    List chosen = {0};
+    if (!need)
+        return chosen;
+    List list = list_of(project, need);
+    List lines = manifest_lines(arena, &list, need->name);
+    FOR_EACH (const PackageRequirement, line, &lines)
+        list_add(arena, &chosen,
+                 marker_holds(arena, line->marker, project->python, "") == for_here ? line : NULL);
+    return chosen;
 }
 
 static List *start_edit(Project *project, const char *verb, const LockedNeed *need)
@@ -70,14 +90,6 @@ static List *start_edit(Project *project, const char *verb, const LockedNeed *ne
     if (need && !equal(need->from->directory, "."))
         list_add(arena, &project->script->files, manifest_of(project, need));
     return command;
-}
-
-static const LockedNeed *direct_need(const Project *project, const char *name)
-{
-    FOR_EACH (const LockedNeed, need, &project->direct_needs)
-        if (equal(need->name, name))
-            return need;
-    return NULL;
 }
 
 static bool same_text(const char *a, const char *b)
@@ -93,18 +105,26 @@ static bool same_list(const LockedNeed *a, const LockedNeed *b)
     return !a || (equal(a->from->directory, ".") && !a->extra && !a->group);
 }
 
-/* One need of the package from each list that uv solves together with its first, and that one. */
+/* One need of the package from each list that uv solves together with its first, and that one. A
+ * list that only includes another, or has the package only for other platforms, does not count. */
 static List lists_with(const Project *project, const char *name)
 {
     List needs = {0};
     FOR_EACH (const LockedNeed, need, &project->direct_needs) {
-        bool is_wanted =
-            equal(need->name, name) && !(needs.count && uv_lock_sets_apart(&project->lock, need));
+        bool is_wanted = equal(need->name, name) &&
+                         (lines_of(project, need, true).count || !list_of(project, need).count) &&
+                         !(needs.count && uv_lock_sets_apart(&project->lock, need));
         FOR_EACH (const LockedNeed, other, &needs)
             is_wanted &= !same_list(need, other);
         list_add(project->arena, &needs, is_wanted ? need : NULL);
     }
     return needs;
+}
+
+static const LockedNeed *direct_need(const Project *project, const char *name)
+{
+    List needs = lists_with(project, name);
+    return needs.count ? needs.items[0] : NULL;
 }
 
 /* The first of the project's dependencies that brings the package, or NULL. */
@@ -134,20 +154,45 @@ static void plan_removal(Project *project, const Step *step)
     } else if (need) {
         /* Its own sync would also take away all that the lock does not list. */
         List needs = lists_with(project, step->name);
-        FOR_EACH (const LockedNeed, each, &needs)
+        FOR_EACH (const LockedNeed, each, &needs) {
             command_add(arena, start_edit(project, "remove", each), "--no-sync", step->name, NULL);
+            /* That has taken the lines for other platforms too. */
+            List others = lines_of(project, each, false);
+            FOR_EACH (const PackageRequirement, line, &others)
+                command_add(arena, start_edit(project, "add", each), "--frozen",
+                            line_text(arena, line), NULL);
+        }
         project->vacancy = need;
     }
 }
 
-/* The step's index, unless the project has the package from there already. */
-static const char *new_index(const Project *project, const Step *step)
+/* Whether the step names an index, and the package is not yet from there or from a mirror of it. */
+static bool needs_index(const Project *project, const Step *step)
 {
+    Arena *arena = project->arena;
     FOR_EACH (const LockedPackage, package, &project->lock.packages)
         if (step->index && equal(package->name, step->name) && package->index &&
-            path_within(package->index, step->index))
-            return NULL;
-    return step->index;
+            equal(path_base(path_tidy(arena, package->index)), path_base(step->index)))
+            return false;
+    return step->index != NULL;
+}
+
+/* The project's need of another build of the step's package, which the step replaces; or NULL. */
+static const LockedNeed *twin_need(const Project *project, const Step *step)
+{
+    const char *replaced = step_replaces(project->steps, step);
+    return replaced && is_same_software(project->arena, replaced, step->name)
+               ? direct_need(project, replaced)
+               : NULL;
+}
+
+static List extras_of(const Project *project, const LockedNeed *need)
+{
+    List extras = {0};
+    List lines = lines_of(project, need, true);
+    FOR_EACH (const PackageRequirement, line, &lines)
+        list_add_all(project->arena, &extras, &line->extras);
+    return extras;
 }
 
 static void plan_install(Project *project, const Step *step)
@@ -155,20 +200,24 @@ static void plan_install(Project *project, const Step *step)
     Arena *arena = project->arena;
     const LockedPackage *locked = uv_lock_find(&project->lock, step->name, NULL);
     const LockedPackage *fitting = uv_lock_find(&project->lock, step->name, step->value);
+    const LockedNeed *own = direct_need(project, step->name);
+    const LockedNeed *twin = twin_need(project, step);
+    bool inherits = twin && (!own || extras_of(project, twin).count);
     bool afresh = step->kind == STEP_REINSTALL || step->kind == STEP_REBUILD;
-    if (afresh && !locked) {
+    if (afresh && !locked && !inherits) {
         list_add(arena, &project->unlocked, step);
         return;
     }
     project->needs_sync = true;
-    if (!locked ||
-        (!afresh && (new_index(project, step) || (!fitting && direct_need(project, step->name))))) {
+    if (!locked || inherits || (!afresh && (needs_index(project, step) || (!fitting && own)))) {
         list_add(arena, &project->additions, step);
-        return;
+        if (!afresh)
+            return;
     }
     List *options = &project->sync_options;
-    name_list(project, need_behind(project, fitting ? fitting : locked, &(List){0}), "--extra",
-              options);
+    if (locked)
+        name_list(project, need_behind(project, fitting ? fitting : locked, &(List){0}), "--extra",
+                  options);
     if (afresh)
         command_add(arena, options, "--reinstall-package", step->name, NULL);
     else if (!fitting || (step->kind == STEP_UPGRADE && !step->value))
@@ -193,38 +242,51 @@ static const LockedNeed *place_for(const Project *project, const Step *step)
     return need ? need : project->vacancy;
 }
 
-static DeclaredNeed declaration(const Project *project, const LockedNeed *need)
+/* `uv add` replaces the line that has the same marker. */
+static void add_lines(const Project *project, const Step *step, const LockedNeed *place,
+                      List *command)
 {
-    return need ? uv_lock_declaration(&project->lock, need, project->python) : (DeclaredNeed){0};
-}
-
-/* `uv add` replaces a line only if it has the same marker. */
-static const char *line_for(const Project *project, const Step *step, const LockedNeed *place)
-{
-    const char *requirement = step_requirement(project->arena, step);
-    const char *marker = declaration(project, place).marker
-                             ? uv_manifest_marker(project->arena, manifest_of(project, place),
-                                                  place->name, project->python)
-                             : NULL;
-    return marker ? format(project->arena, "%s; %s", requirement, marker) : requirement;
+    Arena *arena = project->arena;
+    List lines = lines_of(project, place, true);
+    if (!lines.count)
+        command_add(arena, command, step_requirement(arena, step), NULL);
+    FOR_EACH (const PackageRequirement, line, &lines) {
+        PackageRequirement after = line_after(arena, line, step);
+        List more =
+            extras_of(project, equal(line->name, step->name) ? twin_need(project, step) : NULL);
+        line_add_extras(arena, &after, &more);
+        command_add(arena, command, line_text(arena, &after), NULL);
+    }
 }
 
 /* A pin in another list would stop the change, and a removal has left a gap in each. */
 static void edit_other_lists(Project *project, const Step *step)
 {
     List needs = lists_with(project, listed_name(project, step));
-    FOR_EACH (const LockedNeed, need, &needs)
-        if (need != place_for(project, step) &&
-            (!equal(need->name, step->name) || declaration(project, need).has_specifiers))
-            command_add(project->arena, start_edit(project, "add", need), "--frozen",
-                        line_for(project, step, need), NULL);
+    FOR_EACH (const LockedNeed, need, &needs) {
+        bool must_change = !equal(need->name, step->name);
+        List lines = lines_of(project, need, true);
+        FOR_EACH (const PackageRequirement, line, &lines)
+            must_change |=
+                step->value && !specifiers_meet(project->arena, line->specifiers, step->value);
+        if (!must_change || need == place_for(project, step))
+            continue;
+        List *command = start_edit(project, "add", need);
+        command_add(project->arena, command, "--frozen", NULL);
+        add_lines(project, step, need, command);
+    }
 }
 
 static void add_dependencies(Project *project, bool may_sync)
 {
     Arena *arena = project->arena;
-    FOR_EACH (const Step, step, &project->additions)
+    FOR_EACH (const Step, step, &project->additions) {
+        if (needs_index(project, step))
+            uv_source_commands(project->installer, &project->lock,
+                               manifest_of(project, place_for(project, step)), step,
+                               project->script);
         edit_other_lists(project, step);
+    }
     List done = {0};
     FOR_EACH (const Step, first, &project->additions) {
         if (list_has(&done, first))
@@ -233,15 +295,9 @@ static void add_dependencies(Project *project, bool may_sync)
         List *command = start_edit(project, "add", place);
         command_add(arena, command, may_sync ? NULL : "--no-sync", NULL);
         name_list(project, place, "--extra", &project->sync_options);
-        const char *index = new_index(project, first);
-        if (index)
-            command_add(arena, command, "--index", format(arena, "%s=%s", path_base(index), index),
-                        NULL);
         FOR_EACH (const Step, step, &project->additions) {
-            if (same_list(place, place_for(project, step)) &&
-                same_text(new_index(project, step), index)) {
-                command_add(arena, command, line_for(project, step, place_for(project, step)),
-                            NULL);
+            if (same_list(place, place_for(project, step))) {
+                add_lines(project, step, place_for(project, step), command);
                 list_add(arena, &done, step);
             }
         }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
 #include "host/files.h"
@@ -31,17 +32,6 @@ static void read_need(Arena *arena, const char *line, LockedNeed list, LockedPac
     list_add(arena, &package->needs, need);
 }
 
-/* A list with one entry is written on one line. */
-static void read_declared(Arena *arena, const char *line, const char *group, LockedPackage *package)
-{
-    const char *name = package->directory ? quoted_after(arena, line, "{ name = ") : NULL;
-    DeclaredNeed *need = name ? ARENA_NEW(arena, DeclaredNeed) : NULL;
-    if (need)
-        *need = (DeclaredNeed){name, group, quoted_after(arena, line, ", marker = "),
-                               strstr(line, ", specifier = ") != NULL};
-    list_add(arena, &package->declared, need);
-}
-
 static void read_field(Arena *arena, const char *line, LockedPackage *package)
 {
     if (after_prefix(line, "name = "))
@@ -62,7 +52,6 @@ UvLock uv_lock_read(Arena *arena, const char *path)
     List lines = string_split(arena, text_string(&text), "\r\n");
     LockedPackage *package = NULL;
     const char *table = "";
-    const char *group = NULL;
     Text conflicts = {.arena = arena};
     LockedNeed list = {0};
     FOR_EACH (const char, line, &lines) {
@@ -73,12 +62,7 @@ UvLock uv_lock_read(Arena *arena, const char *path)
         } else if (!package) {
             text_add(&conflicts, after_prefix(line, "    { package = ") ? line : "");
         } else if (after_prefix(table, "[package.metadata")) {
-            const char *key_end = *line == ' ' ? NULL : strstr(line, " = [");
-            if (key_end)
-                group = ends_with(table, ".requires-dev]")
-                            ? string_slice(arena, line, (size_t)(key_end - line))
-                            : NULL;
-            read_declared(arena, line, group, package);
+            continue;
         } else if (ends_with(line, " = [")) {
             const char *key = string_slice(arena, line, strlen(line) - strlen(" = ["));
             list = (LockedNeed){package};
@@ -116,20 +100,12 @@ List uv_lock_direct_needs(const UvLock *lock)
     return main;
 }
 
-DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, const char *python)
+const char *uv_lock_manifest(Arena *arena, const char *top, const LockedPackage *package)
 {
-    FOR_EACH (const DeclaredNeed, line, &need->from->declared) {
-        bool in_extra = line->marker && strstr(line->marker, "extra == ");
-        if (!equal(line->name, need->name) || in_extra != (need->extra != NULL) ||
-            (line->group != need->group && !equal(line->group, need->group)) ||
-            !marker_holds(lock->arena, line->marker, python, in_extra ? need->extra : ""))
-            continue;
-        DeclaredNeed found = *line;
-        if (in_extra && !strstr(line->marker, " and "))
-            found.marker = NULL;
-        return found;
-    }
-    return (DeclaredNeed){0};
+    return package->directory
+               ? path_tidy(arena, format(arena, "%s/%s/pyproject.toml", path_parent(arena, top),
+                                         package->directory))
+               : NULL;
 }
 
 bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need)

@@ -123,7 +123,8 @@ def test_pixi_is_never_told_to_empty_a_feature(scene, has_twin, more, expected):
         wheel(prefix, "cupy-cuda12x", "13.6.0", "cupy/twin.so")
     wheel(prefix, "cupy-cuda13x", "13.6.0", "cupy/core.so", ["libcudart.so.13"])
     feature = '[feature.gpu.pypi-dependencies]\n  cupy-cuda13x = "*"\n'
-    (scene.root / "pixi.toml").write_text(feature + more)
+    twin = '[pypi-dependencies]\ncupy-cuda12x = "*"\n' * has_twin
+    (scene.root / "pixi.toml").write_text(twin + feature + more)
     (scene.root / "pixi.lock").touch()
 
     assert hint(scene, prefix).startswith(expected)

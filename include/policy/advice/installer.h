@@ -36,6 +36,13 @@ typedef struct {
 
 Installer installer_find(Context *context);
 
+/* Where the environment's project may be, best first. Its .venv or .pixi may be a link to another
+ * disk, so the directory above the environment is only one of them. */
+List installer_project_directories(const Installer *installer);
+
+/* Whether uv or pixi, started here with these variables, takes the project without being told. */
+bool installer_finds_project(const Installer *installer);
+
 /* "pip", "uv", "uv-project", "conda", "mamba", "micromamba" or "pixi". */
 const char *installer_name(const Installer *installer);
 

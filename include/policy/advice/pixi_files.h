@@ -3,12 +3,15 @@
 
 #include "base/arena.h"
 #include "base/list.h"
+#include "base/requirements.h"
+#include "base/toml.h"
 
 typedef struct {
     Arena *arena;
     const char *environment;
     List manifest; /* its lines */
     List lock;
+    const Toml *tables; /* of the manifest */
 } PixiFiles;
 
 PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
@@ -16,6 +19,11 @@ PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
 
 /* The feature that lists the package, or NULL. Best is the one named after the environment. */
 const char *pixi_feature_with(const PixiFiles *files, const char *name);
+
+/* Reads the feature's line for a wheel; its name is NULL if there is none. False if `pixi add`
+ * cannot write such a line: it names a source, is for one target, or is one of several. */
+bool pixi_wheel_line(const PixiFiles *files, const char *feature, const char *name,
+                     PackageRequirement *line);
 
 /* Whether the feature's tables hold nothing but these packages. */
 bool pixi_feature_has_only(const PixiFiles *files, const char *feature, const List *names);

@@ -11,7 +11,6 @@ typedef struct {
     const char *index;     /* NULL if it is from none */
     const char *directory; /* relative to the lock, for the project's own packages; else NULL */
     List needs;            /* of LockedNeed */
-    List declared;         /* of DeclaredNeed, for the project's own packages */
 } LockedPackage;
 
 typedef struct {
@@ -23,14 +22,6 @@ typedef struct {
     const char *extra;
     const char *group;
 } LockedNeed;
-
-/* A line of the manifest. */
-typedef struct {
-    const char *name;
-    const char *group;
-    const char *marker; /* it also names the extra, if the line is in one */
-    bool has_specifiers;
-} DeclaredNeed;
 
 typedef struct {
     Arena *arena;
@@ -46,9 +37,8 @@ const LockedPackage *uv_lock_find(const UvLock *lock, const char *name, const ch
 /* Every LockedNeed of the project's own packages, those of main lists first. */
 List uv_lock_direct_needs(const UvLock *lock);
 
-/* The line behind one of those that applies to this Python. Its name is NULL if there is none, and
- * its marker if that names only the extra. */
-DeclaredNeed uv_lock_declaration(const UvLock *lock, const LockedNeed *need, const char *python);
+/* The pyproject.toml of one of the project's own packages, given the workspace's; else NULL. */
+const char *uv_lock_manifest(Arena *arena, const char *top, const LockedPackage *package);
 
 /* Whether the need's list is one of those that rule each other out, and so are solved apart. */
 bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need);
