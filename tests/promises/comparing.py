@@ -1,10 +1,11 @@
 """What it means for today's output to hold all that a release's did."""
 
+from fix.workshop import NEW, ONLY_IN_NEW, RUNTIME, Workshop
 from support import standins
 
 CUDART = "libcudart.so.12"
-# Those in words may be reworded, and the rest differ from run to run.
-FREE = {"message", "hint", "detail", "note", "time", "pid"}
+# Words may be reworded, an installer may be called another way, and the rest differ by run.
+FREE = {"message", "hint", "detail", "note", "dry_run", "commands", "time", "pid"}
 
 
 def assert_holds(new, old, where="the top"):
@@ -18,7 +19,8 @@ def assert_holds(new, old, where="the top"):
                 assert type(new[key]) is type(value), f"{key} has changed its type"
     elif isinstance(old, list):
         assert len(new) == len(old), (where, new, old)
-        if where == "findings":  # their order was never promised
+        # Their order was never promised. Those of a step are only positions.
+        if where == "findings" and all(isinstance(finding, dict) for finding in old):
             new, old = (sorted(each, key=lambda finding: finding["kind"]) for each in (new, old))
         for pair in zip(new, old):
             assert_holds(*pair, where)
@@ -38,3 +40,14 @@ def troubled_venv(scene):
     venv.site.record(venv.framework, "framework", "1.0")
     venv.old = scene.on_library_path().add(CUDART, "12.4.127")
     return venv
+
+
+def outdated_project(scene, manager):
+    """A real environment whose `trainer` needs a newer cudart than it was installed with."""
+    shop = Workshop(scene, manager)
+    shop.publish("trainer", requires=[RUNTIME], symbol=ONLY_IN_NEW)
+    (new,) = shop.wheels.glob(f"*-{NEW}-*")
+    hidden = new.rename(scene.root / new.name)
+    shop.install("trainer")
+    hidden.rename(new)
+    return shop

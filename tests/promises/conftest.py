@@ -7,12 +7,21 @@ import pytest
 from support import fetch
 from support.toolchain import CACHE, ROOT
 
-RELEASES = ["25285d6"]
+RELEASES = ["25285d6", "e8f3b91"]
 
 
 @pytest.fixture(scope="session", params=RELEASES)
 def released(request):
-    commit = request.param
+    return built(request.param)
+
+
+@pytest.fixture(scope="session", params=RELEASES[1:])
+def recent(request):
+    """A release that has `fix`, `status`, the Python package and hooks of format 2."""
+    return built(request.param)
+
+
+def built(commit):
     if subprocess.run(["git", "cat-file", "-e", commit], cwd=ROOT, capture_output=True).returncode:
         pytest.skip(f"this copy of the source lacks the history that holds {commit}")
     source = CACHE / "released" / commit

@@ -2,12 +2,16 @@
 
 import json
 import re
+import shutil
 import subprocess
+import sys
 
 import pytest
-from promises.comparing import CUDART, assert_holds, troubled_venv
+from fix.workshop import MANAGERS
+from promises.comparing import CUDART, assert_holds, outdated_project, troubled_venv
 from support import standins
-from support.toolchain import COMMAND, MODULE
+from support.scene import Scene
+from support.toolchain import COMMAND, MODULE, ROOT
 
 
 def help_of(command, *words):
@@ -16,10 +20,10 @@ def help_of(command, *words):
 
 def test_every_command_and_flag_is_still_there(released):
     names = re.findall(r"^  ([a-z]+)  ", help_of(released.command), re.M)
-    assert len(names) == 10
+    assert (names[0], names[-1]) == ("run", "env")
     for name in names:
         old, new = (
-            set(re.findall(r"^  ((?:-\w, )?--\w+(?: [A-Z]+)?) ", help_of(command, name), re.M))
+            set(re.findall(r"^  ((?:-\w, )?--[\w-]+(?: [A-Z]+)?) ", help_of(command, name), re.M))
             for command in (released.command, COMMAND)
         )
         assert old and old <= new, name
@@ -38,11 +42,7 @@ def break_it(scene, venv, fault):
         scene.policy("forbids: system")
 
 
-@pytest.mark.parametrize("fault", ["healthy", "shadowed", "missing", "forbidden", "broken policy"])
-@pytest.mark.parametrize(
-    "words", [["check"], ["list"], ["explain", "cudart"], ["explain", "nccl"]], ids=" ".join
-)
-def test_json_and_exit_status(scene, released, words, fault):
+def assert_same_answer(scene, released, words, fault):
     venv = troubled_venv(scene)
     break_it(scene, venv, fault)
 
@@ -50,6 +50,63 @@ def test_json_and_exit_status(scene, released, words, fault):
 
     assert new.status == old.status, new
     assert_holds(json.loads(new.stdout or "null"), json.loads(old.stdout or "null"))
+
+
+@pytest.mark.parametrize("fault", ["healthy", "shadowed", "missing", "forbidden", "broken policy"])
+@pytest.mark.parametrize(
+    "words", [["check"], ["list"], ["explain", "cudart"], ["explain", "nccl"]], ids=" ".join
+)
+def test_json_and_exit_status(scene, released, words, fault):
+    assert_same_answer(scene, released, words, fault)
+
+
+@pytest.mark.parametrize("fault", ["healthy", "shadowed", "missing"])
+@pytest.mark.parametrize(
+    "words",
+    [["status"], ["check", "--strict"], ["check", "--gpu", "sm_90", "--driver", "470"]],
+    ids=" ".join,
+)
+def test_json_of_status_and_of_the_options_of_check(scene, recent, words, fault):
+    assert_same_answer(scene, recent, words, fault)
+
+
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_json_and_exit_status_of_fix(tmp_path, recent, manager):
+    def outcomes(command):
+        """Each release has the same project, at the same path."""
+        root = tmp_path.resolve() / "machine"
+        root.mkdir()
+        shop = outdated_project(Scene(root), manager)
+        options = "--dry-run", "--yes", "--yes"
+        runs = [shop.scene.execute(command, "fix", "--json", o, shop.venv) for o in options]
+        shutil.rmtree(root)
+        return [{"status": run.status, **json.loads(run.stdout)} for run in runs]
+
+    old, new = outcomes(recent.command), outcomes(COMMAND)
+
+    assert [each["result"] for each in old] == ["planned", "applied", "nothing_to_do"]
+    assert_holds(new, old)
+
+
+def test_names_in_the_python_package(scene, recent):
+    code = """if True:
+        import cudaaudit, inspect, json
+        def parts(thing):
+            if inspect.isfunction(thing):
+                return inspect.signature(thing).parameters
+            return [*dir(thing), *getattr(thing, "__annotations__", [])]
+        print(json.dumps({
+            name: {part: True for part in parts(getattr(cudaaudit, name)) if part[0] != "_"}
+            for name in cudaaudit.__all__
+        }))"""
+
+    old, new = (
+        json.loads(scene.execute(sys.executable, "-Bc", code, PYTHONPATH=top / "python").stdout)
+        for top in (recent.source, ROOT)
+    )
+
+    assert "policy" in old["attach"] and "findings" in old["Report"]
+    assert_holds(new, old)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
-"""What users stored with a release still opens, whole: policies, traces and activation hooks."""
+"""What users stored with a release still opens, whole: policies, traces, hooks and backups."""
 
 import json
+import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
-from promises.comparing import CUDART, assert_holds, troubled_venv
+from attach import kit
+from fix import workshop
+from promises.comparing import CUDART, assert_holds, outdated_project, troubled_venv
 from support.toolchain import COMMAND, MODULE
 
 
@@ -70,3 +74,44 @@ def test_hooks_are_seen_upgraded_and_undone(scene, released, kind, upgraded):
 
     assert scene.command("disable", prefix).status == 0
     assert files() == before
+
+
+def test_pythons_hook_and_its_calibration_serve_an_upgraded_module(scene, recent):
+    venv = kit.venv(scene)
+    wheel = venv.site.add(CUDART, "12.8.90")
+    scene.on_library_path().add(CUDART, "12.4.127")
+    shutil.copy(recent.command, venv.command)
+    shutil.copy(recent.module, venv.module)
+    old = venv.enable().status()
+    hook = venv.hook.read_text()
+
+    venv.install()
+
+    load = f"import ctypes; ctypes.CDLL('{CUDART}')"
+    tracing = "strace", "-fqq", "-etrace=execve"
+    run = scene.execute(*tracing, venv.python, "-c", load, CUDAAUDIT_TRACE=scene.root / ".trace")
+    assert [event["path"] for event in run.events_of("load")] == [str(wheel)]
+    # With no use for the stored calibration, it would have started a child to measure again.
+    assert run.stderr.count("execve(") == 1
+    new = venv.status()
+    assert_holds(new, old)
+    assert (new["means"], new["hint"], venv.hook.read_text()) == ("python", None, hook)
+
+
+@pytest.mark.parametrize("manager", workshop.MANAGERS)
+def test_backup_of_a_killed_fix_is_restored(scene, recent, manager):
+    shop = outdated_project(scene, manager)
+    before = shop.contents()
+    trap = shop.trap(workshop.CUDART, signal.SIGKILL)
+    scene.execute(recent.command, "fix", "--yes", shop.venv, **trap)
+    backup = shop.venv / ".cudaaudit-backup"
+    assert (backup / "index").exists() and not (shop.site / workshop.CUDART).exists()
+    # With no wheels to install, all that it can do is go back.
+    away = shop.wheels.rename(scene.root / "away")
+
+    run = shop.fix("--yes")
+
+    after = {name: file for name, file in shop.contents().items() if "set-aside" not in name}
+    assert after == before, run
+    away.rename(shop.wheels)
+    assert shop.fix("--yes").status == 0 and shop.imports("trainer")
