@@ -97,9 +97,10 @@ bool pixi_wheel_line(const PixiFiles *files, const char *feature, const char *na
     const Toml *entry = wheel_entry(arena, table, name);
     if (entry)
         return read_entry(arena, entry, name, line);
-    List list = manifest_list(arena, files->tables, is_default ? NULL : feature, NULL);
-    List group = manifest_list(arena, is_default ? NULL : files->tables, NULL, feature);
-    list_add_all(arena, &list, &group);
+    List extra = manifest_list(arena, is_default ? NULL : files->tables, feature, NULL);
+    if (manifest_lines(arena, &extra, name).count)
+        return false;
+    List list = manifest_list(arena, files->tables, NULL, is_default ? NULL : feature);
     List lines = manifest_lines(arena, &list, name);
     if (lines.count)
         *line = *(const PackageRequirement *)lines.items[0];

@@ -6,11 +6,12 @@ import shutil
 import sys
 
 import pytest
-import tomllib
 from diagnosis.wheels import torch, wheel
 from fix.workshop import IN_OLD, NEW, OLD, ONLY_IN_NEW, RUNTIME, UV, Workshop, write_wheel
 from support import standins
 from support.toolchain import compile_library
+
+tomllib = pytest.importorskip("tomllib")
 
 SITE = "https://download.pytorch.org/whl"
 INDEX = f"{SITE}/cu128"
@@ -367,6 +368,11 @@ def odd_cupy(scene, prefix=".pixi/envs/default"):
         (
             "pyproject.toml",
             "[project.optional-dependencies]\ngpu = ['cupy-cuda13x[all]']\n",
+            "in pyproject.toml, change the line for cupy-cuda13x to cupy-cuda12x",
+        ),
+        (
+            "pyproject.toml",
+            "[dependency-groups]\ngpu = ['cupy-cuda13x[all]']\n",
             "pixi add --frozen --pypi --feature gpu 'cupy-cuda12x[all]' && ",
         ),
         (

@@ -21,7 +21,8 @@ PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
 const char *pixi_feature_with(const PixiFiles *files, const char *name);
 
 /* Reads the feature's line for a wheel; its name is NULL if there is none. False if `pixi add`
- * cannot write such a line: it names a source, is for one target, or is one of several. */
+ * cannot write such a line: it names a source, is for one target, is in one of the project's
+ * extras, or is one of several. */
 bool pixi_wheel_line(const PixiFiles *files, const char *feature, const char *name,
                      PackageRequirement *line);
 
