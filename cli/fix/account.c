@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/check/findings.h"
 #include "cli/common/output.h"
+#include "cli/fix/other_locks.h"
 #include "cli/fix/pin_keeping.h"
 #include "host/inventory.h"
 #include "policy/advice/hint.h"
@@ -66,6 +67,29 @@ static void print_items(const Plan *plan, bool planned, const char *heading)
     }
 }
 
+static void print_commands(Arena *arena, const Script *script)
+{
+    FOR_EACH (const List, command, &script->commands)
+        printf("  %s\n", printable(arena, command_text(arena, command)));
+}
+
+static void print_other_locks(const Plan *plan)
+{
+    Arena *arena = plan->checkup->arena;
+    List locks = other_locks(&plan->installer, &plan->package_steps);
+    FOR_EACH (const OtherLock, lock, &locks) {
+        const Script *script = &lock->script;
+        const char *work = !script->by_hand ? "also run:"
+                                            : format(arena, "%s%s", script->by_hand,
+                                                     script->commands.count ? ", then run:" : ".");
+        const char *heading = format(
+            arena, "%s is not changed, so the next `%s install` would undo this. To keep it, %s",
+            path_for_reader(plan->checkup->context, lock->path), lock->tool, work);
+        printf("%s\n", styled(arena, STYLE_STRONG, printable(arena, heading)));
+        print_commands(arena, script);
+    }
+}
+
 void print_plan(const Plan *plan)
 {
     Arena *arena = plan->checkup->arena;
@@ -73,8 +97,8 @@ void print_plan(const Plan *plan)
     print_items(plan, false, "Left to you:");
     if (plan->script.commands.count)
         printf("%s\n", styled(arena, STYLE_STRONG, "Commands:"));
-    FOR_EACH (const List, command, &plan->script.commands)
-        printf("  %s\n", printable(arena, command_text(arena, command)));
+    print_commands(arena, &plan->script);
+    print_other_locks(plan);
     if (plan_is_empty(plan))
         printf("%s: nothing %s\n", environment_name(plan),
                plan->items.count ? "that fix can do" : "to do");
@@ -114,6 +138,18 @@ static void add_step(Text *json, const Plan *plan, const Step *step)
     json_close(json, '}');
 }
 
+static void add_commands(Text *json, const Script *script)
+{
+    json_open(json, "commands", '[');
+    FOR_EACH (const List, command, &script->commands) {
+        json_open(json, NULL, '[');
+        FOR_EACH (const char, word, command)
+            json_string(json, NULL, word);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
 static void add_plan(Text *json, const Plan *plan)
 {
     json_open(json, "findings", '[');
@@ -131,12 +167,16 @@ static void add_plan(Text *json, const Plan *plan)
     if (plan->enable)
         add_step(json, plan, plan->enable);
     json_close(json, ']');
-    json_open(json, "commands", '[');
-    FOR_EACH (const List, command, &plan->script.commands) {
-        json_open(json, NULL, '[');
-        FOR_EACH (const char, word, command)
-            json_string(json, NULL, word);
-        json_close(json, ']');
+    add_commands(json, &plan->script);
+    json_open(json, "other_locks", '[');
+    List locks = other_locks(&plan->installer, &plan->package_steps);
+    FOR_EACH (const OtherLock, lock, &locks) {
+        json_open(json, NULL, '{');
+        json_string(json, "tool", lock->tool);
+        json_string(json, "path", lock->path);
+        json_string(json, "by_hand", lock->script.by_hand);
+        add_commands(json, &lock->script);
+        json_close(json, '}');
     }
     json_close(json, ']');
 }

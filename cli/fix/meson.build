@@ -3,6 +3,7 @@ cli_sources += files(
     'backup.c',
     'child.c',
     'obstacles.c',
+    'other_locks.c',
     'outcome.c',
     'pin_keeping.c',
     'plan.c',

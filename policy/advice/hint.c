@@ -4,8 +4,6 @@
 
 #include "base/quote.h"
 #include "base/text.h"
-#include "base/version.h"
-#include "host/packages.h"
 #include "policy/advice/pixi_commands.h"
 #include "policy/advice/prefix_commands.h"
 #include "policy/advice/uv_commands.h"
@@ -15,14 +13,8 @@ static List as_installer_needs(const Installer *installer, const List *steps)
     Arena *scratch = installer->context->scratch;
     List copies = {0};
     FOR_EACH (const Step, step, steps) {
-        Step copy = *step;
+        Step copy = installer->lock ? step_for_lock(installer, step) : *step;
         copy.name = installer_spelling(installer, step);
-        /* A project may pin the version that is too old, and then only a new bound moves it. */
-        const Package *wheel = installer->lock && step->kind == STEP_UPGRADE && !step->value
-                                   ? installer_wheel(installer, step->name)
-                                   : NULL;
-        if (wheel && wheel->version.count)
-            copy.value = format(scratch, ">%s", version_text(scratch, wheel->version));
         Remedy one = remedy_of(scratch, copy);
         list_add_all(scratch, &copies, &one.steps);
     }

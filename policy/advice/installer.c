@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/version.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -167,6 +168,17 @@ const Package *installer_wheel(const Installer *installer, const char *name)
             return wheel;
     }
     return NULL;
+}
+
+Step step_for_lock(const Installer *installer, const Step *step)
+{
+    Arena *scratch = installer->context->scratch;
+    Step copy = *step;
+    const Package *wheel =
+        step->kind == STEP_UPGRADE && !step->value ? installer_wheel(installer, step->name) : NULL;
+    if (wheel && wheel->version.count)
+        copy.value = format(scratch, ">%s", version_text(scratch, wheel->version));
+    return copy;
 }
 
 bool installer_uses_conda(const Installer *installer, const Step *step)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "host/files.h"
 
@@ -47,6 +48,28 @@ List manifest_lines(Arena *arena, const List *list, const char *name)
         list_add(arena, &lines, kept);
     }
     return lines;
+}
+
+const Toml *manifest_index_at(const List *indexes, const char *url)
+{
+    FOR_EACH (const Toml, index, indexes) {
+        const char *own = toml_text(index, "url");
+        const char *rest = own ? after_prefix(own, url) : NULL;
+        if (equal(rest, "") || equal(rest, "/"))
+            return index;
+    }
+    return NULL;
+}
+
+const char *manifest_name_for_index(Arena *arena, const List *indexes, const char *url)
+{
+    List taken = {0};
+    FOR_EACH (const Toml, index, indexes)
+        list_add(arena, &taken, toml_text(index, "name"));
+    const char *name = path_base(url);
+    for (int number = 2; list_has_string(&taken, name); number++)
+        name = format(arena, "%s-%d", path_base(url), number);
+    return name;
 }
 
 static const char *without_build(Arena *arena, const char *name)

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/path.h"
 #include "base/text.h"
 #include "base/toml.h"
 #include "host/files.h"
@@ -11,13 +10,7 @@
 
 static const Toml *index_at(const Toml *manifest, const char *url)
 {
-    FOR_EACH (const Toml, index, toml_items(manifest, "tool.uv.index")) {
-        const char *own = toml_text(index, "url");
-        const char *rest = own ? after_prefix(own, url) : NULL;
-        if (equal(rest, "") || equal(rest, "/"))
-            return index;
-    }
-    return NULL;
+    return manifest_index_at(toml_items(manifest, "tool.uv.index"), url);
 }
 
 static const Toml *source_of(Arena *arena, const Toml *manifest, const char *name)
@@ -37,13 +30,7 @@ static const char *free_name(const Installer *installer, const UvLock *lock, con
         if (path)
             list_add_all(arena, &indexes, toml_items(manifest_read(arena, path), "tool.uv.index"));
     }
-    List taken = {0};
-    FOR_EACH (const Toml, index, &indexes)
-        list_add(arena, &taken, toml_text(index, "name"));
-    const char *name = path_base(url);
-    for (int number = 2; list_has_string(&taken, name); number++)
-        name = format(arena, "%s-%d", path_base(url), number);
-    return name;
+    return manifest_name_for_index(arena, &indexes, url);
 }
 
 static bool takes_table(const Toml *manifest, const char *keys)

@@ -49,6 +49,10 @@ const char *installer_name(const Installer *installer);
 /* The installed wheel of this name, or NULL. */
 const Package *installer_wheel(const Installer *installer, const char *name);
 
+/* Gives an upgrade a lower bound. A project may pin the version that is too old, and then only a
+ * new bound moves it. */
+Step step_for_lock(const Installer *installer, const Step *step);
+
 /* Whether the step is about one of conda's packages, and not a wheel. */
 bool installer_uses_conda(const Installer *installer, const Step *step);
 

@@ -1,4 +1,4 @@
-/* The requirements that a user has written in a project's manifest, and how a step rewrites one. */
+/* The requirements and indexes in a project's manifest, and how a step rewrites a requirement. */
 #pragma once
 
 #include "base/arena.h"
@@ -17,6 +17,10 @@ List manifest_list(Arena *arena, const Toml *manifest, const char *extra, const 
 
 /* Each PackageRequirement on the package in such a list. */
 List manifest_lines(Arena *arena, const List *list, const char *name);
+
+/* Among tables with a name and a url: the one with this URL, or NULL; and a name that none has. */
+const Toml *manifest_index_at(const List *indexes, const char *url);
+const char *manifest_name_for_index(Arena *arena, const List *indexes, const char *url);
 
 /* Whether the names are of one package, or of its builds for other CUDA releases or for none. */
 bool is_same_software(Arena *arena, const char *a, const char *b);
