@@ -31,7 +31,9 @@ def once(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def source(once):
-    return once("source", copy_source)
+    """With cJSON unpacked, so that builds which run at once do not each download it."""
+    download = ["meson", "subprojects", "download", "cjson"]
+    return once("source", lambda into: succeed(*download, cwd=copy_source(into)))
 
 
 @pytest.fixture(scope="session")
