@@ -1,6 +1,7 @@
 """The command, built for the target's glibc, knows whether the module steps aside there."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -13,10 +14,12 @@ from support.toolchain import BUILD, CC, LAUNCHER, LDFLAGS, MODULE, ROOT
 def test_check_run_and_enable_report_an_old_loader(scene):
     command = scene.directory("bin").path / "cudaaudit"
     shutil.copy(MODULE, command.parent)
-    libraries = [
+    yaml, cjson = (
         subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
         for name in ("libyaml.a", "libcjson.so")
-    ]
+    )
+    # Another glibc's loader does not search this machine's directories.
+    libraries = [yaml, cjson, f"-Wl,-rpath,{os.path.dirname(cjson)}"]
     flags = ["-D_GNU_SOURCE", '-DCUDAAUDIT_VERSION=""', '-DBIN_TO_LIB=""', f"-I{ROOT}/include"]
     inputs = [*(ROOT / "cli").rglob("*.c"), BUILD / "libcore.a", *libraries, "-ldl"]
     headers = ["-idirafter/usr/include", "-idirafter/usr/include/cjson"]
