@@ -76,3 +76,11 @@ const char *path_relative(Arena *arena, const char *path, const char *directory)
         text_add(&text, "../");
     }
 }
+
+bool path_within_any(const char *path, const List *directories)
+{
+    FOR_EACH (const char, directory, directories)
+        if (path_within(path, directory))
+            return true;
+    return false;
+}

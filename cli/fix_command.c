@@ -8,9 +8,7 @@
 #include "base/arena.h"
 #include "base/faults.h"
 #include "base/list.h"
-#include "base/quote.h"
 #include "base/text.h"
-#include "cli/check/analyses.h"
 #include "cli/check/conclusion.h"
 #include "cli/check/findings.h"
 #include "cli/commands.h"
@@ -18,16 +16,18 @@
 #include "cli/common/enabling.h"
 #include "cli/common/output.h"
 #include "cli/common/target.h"
+#include "cli/common/tree.h"
 #include "cli/fix/account.h"
-#include "cli/fix/backup.h"
-#include "cli/fix/child.h"
+#include "cli/fix/aftermath.h"
+#include "cli/fix/area.h"
+#include "cli/fix/attempt.h"
+#include "cli/fix/backup_index.h"
 #include "cli/fix/obstacles.h"
 #include "cli/fix/outcome.h"
 #include "cli/fix/plan.h"
 #include "cli/fix/preview.h"
 #include "cli/fix/restore.h"
-#include "cli/fix/territory.h"
-#include "cli/fix/tree.h"
+#include "cli/installers/child.h"
 #include "host/files.h"
 #include "policy/advice/installer.h"
 
@@ -38,28 +38,9 @@ enum {
 typedef struct {
     const Arguments *arguments;
     Arena *arena;
-    Territory territory;
     Checkup *latest;
     Round *round;
 } Repair;
-
-/* Each looks at the disk afresh. NULL after a complaint. */
-static Target *open_target(const Arguments *arguments)
-{
-    Target *target = ARENA_NEW(arguments->arena, Target);
-    return target && target_open(target, arguments, path_operand(arguments, 0)) ? target : NULL;
-}
-
-static Checkup *examine(const Arguments *arguments)
-{
-    Target *target = open_target(arguments);
-    Checkup *checkup = target ? ARENA_NEW(arguments->arena, Checkup) : NULL;
-    if (checkup)
-        checkup_run(checkup, target);
-    if (checkup && fault_noted())
-        complain("could not read all of %s: %s", target->path, strerror((int)-fault_noted()));
-    return fault_noted() ? NULL : checkup;
-}
 
 static bool only_looks(const Arguments *arguments)
 {
@@ -89,73 +70,34 @@ static bool is_agreed(const Arguments *arguments, const char *question)
 }
 
 /* Offers to put back what a run that was killed left half done. False if it is still so. */
-static bool settle_earlier_run(const Repair *repair)
+static bool settle_earlier_run(const Arguments *arguments, const Area *area)
 {
-    Arena *arena = repair->arena;
     Backup backup;
-    BackupState state = backup_find(&backup, &repair->territory);
+    BackupState state = backup_find(&backup, area);
     if (state != BACKUP_FOUND)
         return state == BACKUP_NONE;
     complain("an earlier fix was cut short in: %s", backup.summary);
-    if (only_looks(repair->arguments) ||
-        !is_agreed(repair->arguments, "Put back what was there before it?")) {
-        fprintf(stderr,
-                "  hint: `cudaaudit fix` puts back what was there; to keep things as they are, "
-                "rm -r %s\n",
-                printable(arena, shell_word(arena, backup.directory)));
+    if (only_looks(arguments) || !is_agreed(arguments, "Put back what was there before it?")) {
+        fprintf(
+            stderr,
+            "  hint: `cudaaudit fix` puts back what was there; to keep things as they are, %s\n",
+            backup_removal_text(area->arena, &backup));
         return false;
     }
-    if (!restore(&repair->territory, &backup, NULL))
+    Aftermath aftermath = aftermath_of(area, &backup, NULL, INSTALLER_OF_EARLIER_RUN);
+    if (restore(&aftermath) == RESTORED_NOT_ALL)
         return false;
-    fputs("Put back what was there before it.\n", stderr);
+    fputs(aftermath.user_took_over
+              ? "You have changed things since, so only what it left half done was put back.\n"
+              : "Put back what was there before it.\n",
+          stderr);
     return true;
-}
-
-/* Returns why the change is not to be kept, or NULL. */
-static const char *install_and_judge(Repair *repair, const char *directory, Attempt *attempt)
-{
-    const Plan *plan = &repair->round->plan;
-    Script script = script_to_run(plan, directory);
-    FOR_EACH (const List, command, &script.commands) {
-        const char *failure = child_run(&plan->installer, command, NULL);
-        if (failure)
-            return format(repair->arena, "%s %s", plan_tool(plan), failure);
-    }
-    attempt->finished = true;
-    Checkup *after = examine(repair->arguments);
-    if (!after || interruption())
-        return interruption() ? "interrupted" : "the result could not be checked";
-    Outcome outcome = outcome_of(plan->checkup, after);
-    FOR_EACH (const char, harm, &outcome.harm)
-        complain("after the change, %s", harm);
-    if (outcome.harm.count || !outcome.cured.count)
-        return outcome.harm.count ? "that made things worse" : "that cured nothing";
-    repair->latest = after;
-    return NULL;
-}
-
-static Result change_packages(Repair *repair, const char *directory)
-{
-    Backup backup;
-    if (!backup_make(&backup, &repair->territory, &repair->round->plan, &repair->round->preview))
-        return RESULT_NOT_STARTED;
-    Attempt attempt = {&repair->round->preview};
-    const char *fault = install_and_judge(repair, directory, &attempt);
-    if (!fault) {
-        backup_discard(repair->arena, &backup);
-        return RESULT_APPLIED;
-    }
-    complain("%s; putting back what was there", fault);
-    if (!restore(&repair->territory, &backup, &attempt))
-        return RESULT_UNFINISHED;
-    fputs("All is as it was.\n", stderr);
-    return RESULT_PUT_BACK;
 }
 
 /* New packages may have left the module nothing to cure. False after a complaint. */
 static bool enable_if_needed(Repair *repair)
 {
-    if (!repair->round->plan.enable || !plan_make(repair->latest).enable)
+    if (!repair->round->plan.enable || !plan_make(repair->latest, &(List){0}).enable)
         return true;
     Switching done;
     if (!module_switch(repair->latest->target, true, &done))
@@ -167,23 +109,44 @@ static bool enable_if_needed(Repair *repair)
     return true;
 }
 
-static Result carry_out(Repair *repair, const char *directory)
+static void show_plan(const Repair *repair)
+{
+    if (!repair->arguments->json)
+        print_plan(&repair->round->plan);
+}
+
+/* Leaves out the cures that the dry run shows would cost too much. False after a complaint. */
+static bool preview_packages(Repair *repair, const char *directory)
 {
     const Plan *plan = &repair->round->plan;
-    bool on_packages = plan->package_steps.count;
-    if (on_packages) {
-        if (!installer_is_usable(plan, &repair->territory) ||
-            !all_is_writable(plan, &repair->territory))
-            return RESULT_NOT_STARTED;
-        fprintf(stderr, "Dry run by %s:\n", plan_tool(plan));
-        if (!preview_run(plan, directory, &repair->round->preview))
-            return RESULT_NOT_STARTED;
+    Preview *preview = &repair->round->preview;
+    List refused = {0};
+    while (plan->package_steps.count) {
+        if (!installer_is_usable(plan) || !all_is_writable(plan))
+            return false;
+        if (preview_run(plan, directory, preview))
+            return true;
+        if (!preview->refused.count)
+            return false;
+        list_add_all(repair->arena, &refused, &preview->refused);
+        *repair->round = (Round){plan_make(repair->latest, &refused)};
+        show_plan(repair);
     }
+    return true;
+}
+
+static Result carry_out(Repair *repair, const char *directory)
+{
+    if (!preview_packages(repair, directory))
+        return RESULT_NOT_STARTED;
+    if (plan_is_empty(&repair->round->plan))
+        return RESULT_NOTHING_TO_DO;
+    bool on_packages = repair->round->plan.package_steps.count;
     if (only_looks(repair->arguments))
         return RESULT_PLANNED;
     if (!is_agreed(repair->arguments, "Go ahead?"))
         return RESULT_DECLINED;
-    Result result = on_packages ? change_packages(repair, directory) : RESULT_APPLIED;
+    Result result = on_packages ? attempt_round(repair->round, &repair->latest) : RESULT_APPLIED;
     if (result != RESULT_APPLIED)
         return result;
     if (!enable_if_needed(repair) && !on_packages)
@@ -210,15 +173,16 @@ static Result carry_out_with_directory(Repair *repair)
 static int fix(const Arguments *arguments)
 {
     Repair repair = {arguments, arguments->arena};
-    Target *target = open_target(arguments);
-    if (!target || (target->context.policy.error && !target_policy_is_sound(target)))
+    Target *target = ARENA_NEW(repair.arena, Target);
+    if (!target || !target_open(target, arguments, path_operand(arguments, 0)) ||
+        (target->context.policy.error && !target_policy_is_sound(target)))
         return EXIT_USAGE;
     target_mention_passed_over(target, "fix");
     Installer installer = installer_find(&target->context);
-    repair.territory = territory_of(repair.arena, &installer);
-    if (!take_turn(&repair.territory))
+    Area area = area_of(repair.arena, &installer);
+    if (!take_turn(&area))
         return EXIT_USAGE;
-    bool settled = settle_earlier_run(&repair);
+    bool settled = settle_earlier_run(arguments, &area);
     if (!settled && !arguments->json)
         return EXIT_FINDING;
     repair.latest = examine(arguments);
@@ -229,17 +193,17 @@ static int fix(const Arguments *arguments)
     Round rounds[MOST_ROUNDS];
     List made = {0};
     do {
-        Plan plan = plan_make(repair.latest);
+        Plan plan = plan_make(repair.latest, &(List){0});
         if (made.count && plan_is_empty(&plan))
             break;
         repair.round = &rounds[made.count];
         *repair.round = (Round){plan};
         list_add(repair.arena, &made, repair.round);
-        if (!arguments->json)
-            print_plan(&plan);
-        repair.round->result = !settled               ? RESULT_UNFINISHED
-                               : plan_is_empty(&plan) ? RESULT_NOTHING_TO_DO
-                                                      : carry_out_with_directory(&repair);
+        show_plan(&repair);
+        Result result = !settled               ? RESULT_UNFINISHED
+                        : plan_is_empty(&plan) ? RESULT_NOTHING_TO_DO
+                                               : carry_out_with_directory(&repair);
+        repair.round->result = result;
     } while (repair.round->result == RESULT_APPLIED && repair.round->plan.package_steps.count &&
              made.count < MOST_ROUNDS && !interruption() && !fault_noted());
 

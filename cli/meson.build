@@ -2,7 +2,9 @@ subdir('binaries')
 subdir('check')
 subdir('common')
 subdir('fix')
+subdir('installers')
 subdir('rehearsal')
+subdir('subject')
 
 cli_sources += files(
     'check_command.c',

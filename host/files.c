@@ -32,9 +32,14 @@ int file_status(const char *path, FileStatus *status)
     return status_at(AT_FDCWD, path, 0, status);
 }
 
+int link_status_in(int directory, const char *name, FileStatus *status)
+{
+    return status_at(directory, name, AT_SYMLINK_NOFOLLOW, status);
+}
+
 int link_status(const char *path, FileStatus *status)
 {
-    return status_at(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, status);
+    return link_status_in(AT_FDCWD, path, status);
 }
 
 int descriptor_status(int fd, FileStatus *status)

@@ -5,10 +5,12 @@ cli_sources += files(
     'default_python.c',
     'enabling.c',
     'module_copy.c',
+    'json_reading.c',
     'output.c',
     'python_hook.c',
     'saving.c',
     'settings.c',
     'target.c',
     'traces.c',
+    'tree.c',
 )

@@ -1,235 +1,203 @@
-/* The backup's index is a run of strings, each ended by a zero byte. After the format's name, the
- * environment's path and the summary come records whose first string is a letter:
- *   n NAME    t PATH TEXT    e PATH "MODE SIZE TIME" KEPT-NAME
- * It is written last and removed first, so a directory without one holds nothing of value. */
 #include "cli/fix/backup.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/faults.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/quote.h"
-#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
-#include "cli/fix/child.h"
+#include "cli/common/tree.h"
+#include "cli/installers/child.h"
 #include "host/files.h"
-#include "host/packages.h"
-#include "policy/advice/hint.h"
+#include "host/links.h"
 
-static const char format_name[] = "cudaaudit backup 1";
+typedef struct {
+    const Area *area;
+    const Records *records;
+    Backup *backup;
+    List outgoing; /* of Record */
+    Map seen;
+    bool links_are_free;
+    List *unkept;
+    /* Open directories save the kernel two walks along a path for each file. */
+    int backup_fd;
+    int parent_fd;
+    const char *parent;
+} Keeper;
 
-const char *backup_directory(const Territory *territory)
+/* On overlayfs, a link to a file of a lower layer copies it into the upper one for good. */
+static bool links_are_free(const char *directory)
 {
-    return path_join(territory->arena, territory->home, ".cudaaudit-backup");
+    enum {
+        FUSE_MAGIC = 0x65735546 /* as in rootless containers */
+    };
+    struct statfs system;
+    return statfs(directory, &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC &&
+           system.f_type != FUSE_MAGIC;
 }
 
-static const char *index_path(Arena *arena, const Backup *backup)
+static bool is_outgoing(const Keeper *keeper, const char *path)
 {
-    return path_join(arena, backup->directory, "index");
-}
-
-static const char *without_last_word(Arena *arena, const char *name)
-{
-    const char *dash = strrchr(name, '-');
-    return dash ? string_slice(arena, name, (size_t)(dash - name)) : name;
-}
-
-/* Two builds of one thing write over each other's files: nvidia-nccl-cu12 and nvidia-nccl-cu13, or
- * xgboost and xgboost-cpu. */
-static Map files_at_risk(const Territory *territory, const Preview *preview, Backup *backup)
-{
-    Arena *arena = territory->arena;
-    Map names = {0};
-    Map stems = {0};
-    FOR_EACH (const char, name, &preview->names) {
-        list_add(arena, &backup->names, map_add_new(arena, &names, name) ? name : NULL);
-        map_add_new(arena, &stems, name);
-        map_add_new(arena, &stems, without_last_word(arena, name));
-    }
-    Map files = {0};
-    List packages = territory_packages(territory);
-    FOR_EACH (const Package, package, &packages) {
-        /* The dry run's names are spelt as a wheel's, and conda's may have a _ or a dot. */
-        const char *name = package_name(arena, package->name, strlen(package->name));
-        if (!preview->may_change_any && !map_get(&stems, name) &&
-            !map_get(&stems, without_last_word(arena, name)))
-            continue;
-        add_package_files(arena, package, &files);
-        list_add(arena, &backup->names,
-                 map_add_new(arena, &names, package->name) ? package->name : NULL);
-    }
-    return files;
-}
-
-static bool keep_files(const Territory *territory, const Preview *preview, Backup *backup)
-{
-    Arena *arena = territory->arena;
-    Map at_risk = files_at_risk(territory, preview, backup);
-    List entries = territory_entries(territory);
-    FOR_EACH (const TreeEntry, entry, &entries) {
-        Remembered *remembered = ARENA_NEW(arena, Remembered);
-        if (!remembered)
-            return false;
-        remembered->entry = *entry;
-        list_add(arena, &backup->entries, remembered);
-        if (!(S_ISREG(entry->mode) || S_ISLNK(entry->mode)) || !map_get(&at_risk, entry->path))
-            continue;
-        remembered->kept = format(arena, "%s/%zu", backup->directory, backup->entries.count);
-        if (interruption() || !link_or_copy(arena, entry->path, remembered->kept))
-            return false;
-    }
-    return true;
-}
-
-static bool add_text(Arena *arena, Backup *backup, const char *path, const char *content)
-{
-    Change *change = ARENA_NEW(arena, Change);
-    if (change)
-        *change = (Change){path, content};
-    list_add(arena, &backup->texts, change);
-    return change;
-}
-
-static bool keep_texts(const Territory *territory, const Plan *plan, Backup *backup)
-{
-    Arena *arena = territory->arena;
-    List paths = {0};
-    list_add_all(arena, &paths, &plan->script.files);
-    const char *const notes[] = {"history", "pixi", ".pixi-environment-fingerprint"};
-    for (size_t i = 0; territory->prefix && i < COUNT_OF(notes); i++)
-        list_add(arena, &paths, format(arena, "%s/conda-meta/%s", territory->prefix, notes[i]));
-    List seen = {0};
-    FOR_EACH (const char, path, &paths) {
-        if (list_has_string(&seen, path))
-            continue;
-        list_add(arena, &seen, path);
-        Text text = {.arena = arena};
-        errno = -file_read(path, (size_t)1 << 30, &text);
-        if (errno ? errno != ENOENT : !add_text(arena, backup, path, text_string(&text)))
-            return false;
-    }
-    return true;
-}
-
-static bool write_index(const Territory *territory, const Backup *backup)
-{
-    Arena *arena = territory->arena;
-    const char *draft = format(arena, "%s~", index_path(arena, backup));
-    FILE *file = fopen(draft, "wxe");
-    if (!file)
-        return false;
-    fprintf(file, "%s%c%s%c%s%c", format_name, 0, territory->home, 0, backup->summary, 0);
-    FOR_EACH (const char, name, &backup->names)
-        fprintf(file, "n%c%s%c", 0, name, 0);
-    FOR_EACH (const Change, text, &backup->texts)
-        fprintf(file, "t%c%s%c%s%c", 0, text->path, 0, text->content, 0);
-    FOR_EACH (const Remembered, old, &backup->entries)
-        fprintf(file, "e%c%s%c%u %llu %llu%c%s%c", 0, old->entry.path, 0, old->entry.mode,
-                (unsigned long long)old->entry.size, (unsigned long long)old->entry.modified, 0,
-                old->kept ? path_base(old->kept) : "", 0);
-    fprintf(file, "end%c", 0);
-    bool sound = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    return fclose(file) == 0 && sound && !fault_noted() &&
-           rename(draft, index_path(arena, backup)) == 0;
-}
-
-bool backup_make(Backup *backup, const Territory *territory, const Plan *plan,
-                 const Preview *preview)
-{
-    Arena *arena = territory->arena;
-    Text summary = {.arena = arena};
-    FOR_EACH (const List, command, &plan->script.commands)
-        text_format(&summary, "%s%s", summary.length ? " && " : "", command_text(arena, command));
-    *backup = (Backup){backup_directory(territory), text_string(&summary)};
-    if (tree_remove(backup->directory) && mkdir(backup->directory, 0700) == 0 &&
-        keep_texts(territory, plan, backup) && keep_files(territory, preview, backup) &&
-        write_index(territory, backup))
-        return true;
-    complain("cannot keep the old files in %s: %s; nothing was changed", backup->directory,
-             interruption() ? "interrupted" : strerror(errno));
-    tree_remove(backup->directory);
+    FOR_EACH (const RecordedFile, file, records_of_file(keeper->records, path))
+        if (list_has(&keeper->outgoing, file->owner))
+            return true;
     return false;
 }
 
-/* "" after the last. */
-static const char *next_string(const Text *index, size_t *at)
+/* Other environments may have links to the same directory. */
+static const char *directory_in_root(const Area *area, const char *root)
 {
-    const char *string = *at < index->length ? index->data + *at : "";
-    *at += strlen(string) + 1;
-    return string;
+    return format(area->arena, "%s/.cudaaudit-backup-%x", root, hash_string(area->home));
 }
 
-static void read_entry(Arena *arena, Backup *backup, const Text *index, size_t *at)
+/* A directory was moved to another disk for want of room on this one, so its files stay there. */
+static bool link_on_own_disk(Keeper *keeper, KeptFile *old)
 {
-    Remembered *old = ARENA_NEW(arena, Remembered);
-    if (!old)
-        return;
-    old->entry.path = next_string(index, at);
-    char *rest;
-    old->entry.mode = (mode_t)strtoull(next_string(index, at), &rest, 10);
-    old->entry.size = strtoull(rest, &rest, 10);
-    old->entry.modified = strtoull(rest, &rest, 10);
-    const char *kept = next_string(index, at);
-    old->kept = *kept ? path_join(arena, backup->directory, path_base(kept)) : NULL;
-    list_add(arena, &backup->entries, old);
-}
-
-/* Returns what is wrong with it, or NULL. */
-static const char *read_index(const Territory *territory, Backup *backup, const Text *index)
-{
-    Arena *arena = territory->arena;
-    size_t at = 0;
-    if (!equal(next_string(index, &at), format_name))
-        return "its format is not known";
-    const char *home = next_string(index, &at);
-    backup->summary = next_string(index, &at);
-    for (const char *letter; !equal(letter = next_string(index, &at), "end");) {
-        if (equal(letter, "n")) {
-            list_add(arena, &backup->names, next_string(index, &at));
-        } else if (equal(letter, "t")) {
-            const char *path = next_string(index, &at);
-            add_text(arena, backup, path, next_string(index, &at));
-        } else if (equal(letter, "e")) {
-            read_entry(arena, backup, index, &at);
-        } else {
-            return "it is damaged";
+    Arena *arena = keeper->area->arena;
+    FOR_EACH (const char, root, &keeper->records->linked) {
+        if (!path_within(old->entry.path, root) || !links_are_free(root))
+            continue;
+        const char *directory = directory_in_root(keeper->area, root);
+        if (mkdir(directory, 0700) == 0)
+            list_add(arena, &keeper->backup->directories, directory);
+        const char *kept = path_join(arena, directory, path_base(old->kept));
+        if (link(old->entry.path, kept) == 0) {
+            old->kept = kept;
+            return true;
         }
     }
-    /* All its paths start with that one. */
-    if (!equal(home, territory->home))
-        return format(arena, "it was made for %s", home);
-    return fault_noted() ? strerror((int)-fault_noted()) : NULL;
+    return false;
 }
 
-BackupState backup_find(Backup *backup, const Territory *territory)
+static bool link_into_backup(Keeper *keeper, const KeptFile *old)
 {
-    Arena *arena = territory->arena;
-    if (!territory->home)
-        return BACKUP_NONE;
-    *backup = (Backup){backup_directory(territory)};
-    Text index = {.arena = arena};
-    int error = -file_read(index_path(arena, backup), (size_t)1 << 30, &index);
-    if (error == ENOENT)
-        return BACKUP_NONE;
-    const char *fault = error ? strerror(error) : read_index(territory, backup, &index);
-    if (!fault)
-        return BACKUP_FOUND;
-    complain("an earlier fix did not finish, and its backup cannot be used: %s", fault);
-    fprintf(stderr, "  hint: to go on without it, rm -r %s\n",
-            printable(arena, shell_word(arena, backup->directory)));
-    return BACKUP_UNUSABLE;
+    const char *parent = path_parent(keeper->area->arena, old->entry.path);
+    if (!equal(parent, keeper->parent)) {
+        close(keeper->parent_fd);
+        keeper->parent_fd = open(keeper->parent = parent, O_PATH | O_CLOEXEC);
+    }
+    return linkat(keeper->parent_fd, path_base(old->entry.path), keeper->backup_fd,
+                  path_base(old->kept), 0) == 0;
+}
+
+static bool keep(Keeper *keeper, const TreeEntry *entry)
+{
+    Arena *arena = keeper->area->arena;
+    Backup *backup = keeper->backup;
+    if (!entry || map_get(&keeper->seen, entry->path))
+        return true;
+    map_put(arena, &keeper->seen, entry->path, entry);
+    KeptFile *old = ARENA_NEW(arena, KeptFile);
+    if (!old || interruption())
+        return false;
+    old->entry = *entry;
+    list_add(arena, &backup->files, old);
+    if (!S_ISREG(entry->status.mode) && !S_ISLNK(entry->status.mode))
+        return true;
+    if (is_bytecode(entry->path) && !is_outgoing(keeper, entry->path))
+        return true;
+    old->kept = format(arena, "%s/%zu", (char *)backup->directories.items[0], backup->files.count);
+    if (keeper->links_are_free && link_into_backup(keeper, old))
+        return true;
+    if (S_ISLNK(entry->status.mode))
+        return copy_file(arena, entry->path, old->kept);
+    if (is_outgoing(keeper, entry->path))
+        return link_on_own_disk(keeper, old) || copy_file(arena, entry->path, old->kept);
+    list_add(arena, keeper->unkept, old);
+    return true;
+}
+
+static bool keep_files(Keeper *keeper)
+{
+    Arena *arena = keeper->area->arena;
+    List entries = extent_entries(arena, &keeper->backup->extent);
+    FOR_EACH (const TreeEntry, entry, &entries)
+        if (!keep(keeper, entry))
+            return false;
+    /* A package may have files anywhere, as the system's Python has in /usr/local/bin. */
+    FOR_EACH (const Record, record, &keeper->records->packages)
+        FOR_EACH (const RecordedFile, file, &record->files)
+            if (!map_get(&keeper->seen, file->path) && !keep(keeper, tree_entry(arena, file->path)))
+                return false;
+    return true;
+}
+
+static bool keep_text(Keeper *keeper, const char *path, const char *planned)
+{
+    Arena *arena = keeper->area->arena;
+    Text text = {.arena = arena};
+    errno = -file_read(path, (size_t)1 << 30, &text);
+    KeptText *kept = errno ? NULL : ARENA_NEW(arena, KeptText);
+    if (!kept)
+        return errno == ENOENT;
+    *kept = (KeptText){path_real(arena, path), text_string(&text), planned};
+    list_add(arena, &keeper->backup->texts, kept);
+    map_add_new(arena, &keeper->seen, kept->path);
+    return true;
+}
+
+static bool keep_texts(Keeper *keeper, const Resolution *resolution)
+{
+    const Area *area = keeper->area;
+    FOR_EACH (const Change, text, &resolution->texts)
+        if (!keep_text(keeper, text->path, text->content))
+            return false;
+    const char *const notes[] = {"history", "pixi", ".pixi-environment-fingerprint"};
+    for (size_t i = 0; area->prefix && i < COUNT_OF(notes); i++)
+        if (!keep_text(keeper, format(area->arena, "%s/conda-meta/%s", area->prefix, notes[i]),
+                       NULL))
+            return false;
+    return true;
+}
+
+bool backup_make(Backup *backup, const Area *area, const Records *records,
+                 const Resolution *resolution, List *unkept)
+{
+    Arena *arena = area->arena;
+    const char *directory = backup_directory(area);
+    *backup = (Backup){.summary = resolution->summary,
+                       .may_change_any = resolution->is_partial,
+                       .extent = area_extent(area, records),
+                       .ran_until = UINT64_MAX,
+                       .ended_by = UINT64_MAX};
+    list_add(arena, &backup->directories, directory);
+    Keeper keeper = {area, records, backup, .unkept = unkept, .parent_fd = -1};
+    keeper.links_are_free = links_are_free(area->home);
+    FOR_EACH (const PackageChange, change, &resolution->changes) {
+        List replaced = change_replaces(records, change);
+        list_add_all(arena, &keeper.outgoing, &replaced);
+        list_add(arena, &backup->names, change->name);
+        list_add(arena, &backup->removals, change->version ? NULL : change->name);
+    }
+    FOR_EACH (const char, root, &records->linked)
+        tree_remove(directory_in_root(area, root));
+    bool sound = tree_remove(directory) && mkdir(directory, 0700) == 0;
+    keeper.backup_fd = sound ? open(directory, O_PATH | O_CLOEXEC) : -1;
+    sound = keeper.backup_fd >= 0 && keep_texts(&keeper, resolution) && keep_files(&keeper) &&
+            backup_write_index(area, backup);
+    int error = errno;
+    close(keeper.backup_fd);
+    close(keeper.parent_fd);
+    if (sound)
+        return true;
+    complain("cannot keep the old files in %s: %s; nothing was changed", directory,
+             interruption() ? "interrupted" : strerror(error));
+    FOR_EACH (const char, made, &backup->directories)
+        tree_remove(made);
+    return false;
 }
 
 void backup_discard(Arena *arena, const Backup *backup)
 {
-    unlink(index_path(arena, backup));
-    if (!tree_remove(backup->directory))
-        complain("cannot remove %s: %s", backup->directory, strerror(errno));
+    backup_remove_index(arena, backup);
+    FOR_EACH (const char, directory, &backup->directories)
+        if (after_prefix(path_base(directory), ".cudaaudit-backup") && !tree_remove(directory))
+            complain("cannot remove %s: %s", directory, strerror(errno));
 }

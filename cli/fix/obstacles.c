@@ -12,7 +12,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/common/output.h"
-#include "cli/fix/child.h"
+#include "cli/installers/child.h"
 #include "host/files.h"
 #include "host/links.h"
 #include "host/packages.h"
@@ -32,9 +32,9 @@ static bool is_externally_managed(Arena *arena, const Installer *installer)
     return false;
 }
 
-bool installer_is_usable(const Plan *plan, const Territory *territory)
+bool installer_is_usable(const Plan *plan)
 {
-    Arena *arena = territory->arena;
+    Arena *arena = plan->checkup->arena;
     const Installer *installer = &plan->installer;
     if (!installer->python) {
         complain("%s is in no environment that packages could go in; nothing was changed",
@@ -57,36 +57,39 @@ bool installer_is_usable(const Plan *plan, const Territory *territory)
     return true;
 }
 
-bool all_is_writable(const Plan *plan, const Territory *territory)
+bool all_is_writable(const Plan *plan)
 {
-    Arena *arena = territory->arena;
+    const Area *area = &plan->area;
+    Arena *arena = area->arena;
     List paths = {0};
-    list_add(arena, &paths, territory->home ? territory->home : plan->installer.python);
+    list_add(arena, &paths, area->home ? area->home : plan->installer.python);
     list_add_all(arena, &paths, &plan->script.files);
-    if (territory->prefix)
-        list_add_all(arena, &paths, &territory->sites);
+    if (area->prefix)
+        list_add_all(arena, &paths, &area->sites);
     FOR_EACH (const Step, step, &plan->package_steps) {
         const Package *wheel = installer_wheel(&plan->installer, step->name);
-        if (wheel && !territory->prefix)
+        if (wheel && !area->prefix)
             list_add(arena, &paths, path_parent(arena, wheel->metadata));
     }
     FOR_EACH (const char, path, &paths) {
         errno = EACCES;
-        if (territory->home && access(path, W_OK) == 0)
+        if (area->home && access(path, W_OK) == 0)
             continue;
         complain("cannot write to %s%s: %s; nothing was changed",
-                 territory->home ? "" : "the packages of ", path, strerror(errno));
+                 area->home ? "" : "the packages of ", path, strerror(errno));
         return false;
     }
     return true;
 }
 
-bool take_turn(const Territory *territory)
+bool take_turn(const Area *area)
 {
     /* The descriptor is the lock, so it stays open. A file system without locks stops nothing. */
-    int fd = territory->home ? open(territory->home, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return true;
-    complain("another fix is at work on %s", territory->home);
+    int fd = area->home ? open(area->home, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    /* The watchers of a run that was killed take a moment to finish. */
+    for (int tries = 0; tries < 100; tries++, usleep(20000))
+        if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
+    complain("another fix is at work on %s", area->home);
     return false;
 }

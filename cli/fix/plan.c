@@ -4,13 +4,14 @@
 #include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "cli/common/default_python.h"
 #include "cli/common/enabling.h"
 #include "cli/common/target.h"
 #include "cli/fix/pin_keeping.h"
-#include "host/files.h"
-#include "host/packages.h"
+#include "cli/fix/protection.h"
+#include "host/links.h"
 #include "policy/advice/hint.h"
-#include "policy/advice/uv_lock.h"
+#include "policy/catalog/known_packages.h"
 
 bool finding_is_open(const Finding *finding)
 {
@@ -53,38 +54,62 @@ static const char *clash_with_plan(const Plan *plan, const List *steps)
     return NULL;
 }
 
-/* A lock file says where each of its packages comes from. */
-static bool is_locked(const Plan *plan, const char *name)
-{
-    if (plan->installer.manager != MANAGER_UV_PROJECT)
-        return plan->installer.lock != NULL;
-    UvLock lock = uv_lock_read(plan->checkup->arena, plan->installer.lock);
-    return uv_lock_find(&lock, name, NULL) != NULL;
-}
-
-/* An index may well have something else under the same name. */
-static const char *not_from_an_index(const Plan *plan, const List *steps)
+const char *refusal_text(const Plan *plan, const PlanItem *item, const List *in_the_way)
 {
     Arena *arena = plan->checkup->arena;
-    FOR_EACH (const Step, step, steps) {
-        const Package *wheel = installer_wheel(&plan->installer, step->name);
-        if (wheel && (step->kind == STEP_REINSTALL || step->kind == STEP_REBUILD) &&
-            !is_locked(plan, step->name) && !installer_uses_conda(&plan->installer, step) &&
-            file_exists(path_join(arena, wheel->metadata, "direct_url.json")))
-            return format(arena, "%s came from a file or a URL; install it again from there",
-                          step->name);
+    const Protected *first = in_the_way->items[0];
+    const char *name = first->record->name;
+    const char *broken = item->finding->package;
+    const char *advice = "Change it yourself, and run fix again";
+    if (equal(broken, name))
+        advice = "Rebuild it, or install one that fits from where it came";
+    else if (broken && package_has_trait(name, PACKAGE_FRAMEWORK))
+        advice =
+            format(arena, "Build %s from source against it, or get both from one place", broken);
+    return format(arena, "the cure would replace %s, which %s. %s",
+                  record_text(arena, first->record), first->reason, advice);
+}
+
+static const char *protected_in_the_way(Plan *plan, const PlanItem *item, const List *steps)
+{
+    Records *records = plan->records ? NULL : ARENA_NEW(plan->checkup->arena, Records);
+    if (records) {
+        *records = area_records(&plan->area, true);
+        plan->records = records;
     }
-    return NULL;
+    List in_the_way =
+        plan->records ? protected_from_steps(&plan->installer, plan->records, steps) : (List){0};
+    return in_the_way.count ? refusal_text(plan, item, &in_the_way) : NULL;
+}
+
+/* A folder or a file that lies elsewhere is judged by the default Python's packages. */
+static const char *outside_environment(const Plan *plan, const PlanItem *item)
+{
+    Arena *arena = plan->checkup->arena;
+    const Target *target = plan->checkup->target;
+    const char *path = target->file ? target->file : target->directory;
+    const char *real = path ? path_real(arena, path) : NULL;
+    if (!path || !plan->installer.python || any_project_prefix(arena, path) ||
+        (plan->area.prefix && path_within(real, plan->area.prefix)) ||
+        path_within_any(real, &plan->area.sites) ||
+        (plan->installer.prefix && path_within(path, plan->installer.prefix)))
+        return NULL;
+    return format(arena, "%s is in no environment that fix could change. If it is run with %s: %s",
+                  path, plan->installer.python,
+                  hint_text(plan->checkup->context, item->finding->advice.remedy));
 }
 
 static void plan_packages(Plan *plan, PlanItem *item, const List *steps)
 {
     Arena *arena = plan->checkup->arena;
-    item->obstacle = script_for(&plan->installer, steps).by_hand;
+    if (!item->obstacle)
+        item->obstacle = outside_environment(plan, item);
+    if (!item->obstacle)
+        item->obstacle = script_for(&plan->installer, steps).by_hand;
     if (!item->obstacle)
         item->obstacle = pin_in_the_way(arena, plan->checkup->inventory, steps);
     if (!item->obstacle)
-        item->obstacle = not_from_an_index(plan, steps);
+        item->obstacle = protected_in_the_way(plan, item, steps);
     if (!item->obstacle)
         item->obstacle = clash_with_plan(plan, steps);
     if (item->obstacle)
@@ -110,14 +135,17 @@ static void plan_enabling(Plan *plan, PlanItem *item)
     list_add(arena, &item->steps, plan->enable);
 }
 
-Plan plan_make(Checkup *checkup)
+Plan plan_make(Checkup *checkup, const List *refused)
 {
     Plan plan = {checkup, installer_find(checkup->context)};
+    plan.area = area_of(checkup->arena, &plan.installer);
     FOR_EACH (const Finding, finding, &checkup->findings) {
         PlanItem *item = finding_is_open(finding) ? ARENA_NEW(checkup->arena, PlanItem) : NULL;
         if (!item)
             continue;
         item->finding = finding;
+        FOR_EACH (const PlanItem, refusal, refused)
+            item->obstacle = refusal->finding == finding ? refusal->obstacle : item->obstacle;
         list_add(checkup->arena, &plan.items, item);
 
         /* A remedy is carried out whole, or left whole. */
@@ -145,6 +173,7 @@ bool plan_is_empty(const Plan *plan)
 
 const char *plan_tool(const Plan *plan)
 {
-    const List *first = plan->script.commands.count ? plan->script.commands.items[0] : NULL;
-    return first && !list_has_string(first, "-m") ? first->items[0] : "pip";
+    const List *commands = &plan->script.commands;
+    const List *last = commands->count ? commands->items[commands->count - 1] : NULL;
+    return last && !list_has_string(last, "-m") ? last->items[0] : "pip";
 }

@@ -1,221 +1,201 @@
 #include "cli/fix/preview.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/quote.h"
-#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
-#include "cli/fix/child.h"
 #include "cli/fix/pin_keeping.h"
-#include "cli/fix/tree.h"
-#include "host/files.h"
-#include "host/inventory.h"
+#include "cli/fix/protection.h"
+#include "cli/installers/child.h"
+#include "cli/installers/resolving.h"
 #include "host/links.h"
-#include "host/listing.h"
 #include "policy/advice/hint.h"
 #include "policy/advice/remedy.h"
-#include "policy/advice/uv_lock.h"
 
 enum {
-    /* How far a project may reach for a path such as ../../wheels. */
-    LEVELS_ABOVE_PROJECT = 3
+    MOST_TRIES = 3
 };
 
-static Installer with_constraints(const Plan *plan, const char *directory)
-{
-    Installer installer = plan->installer;
-    const char *path = path_join(plan->checkup->arena, directory, "pins.txt");
-    installer.constraints = file_exists(path) ? path : NULL;
-    return installer;
-}
-
-static bool write_constraints(const Plan *plan, const char *directory)
+static const char *constraints_text(const Plan *plan, const List *steps, const List *held)
 {
     Arena *arena = plan->checkup->arena;
     Text text = {.arena = arena};
-    text_add(&text, pins_as_constraints(arena, plan->checkup->inventory, &plan->package_steps));
-    if (!text.length)
-        return true;
+    text_add(&text, pins_as_constraints(arena, plan->checkup->inventory, steps));
+    FOR_EACH (const Protected, protected, held) {
+        const Record *record = protected->record;
+        Step step = {STEP_INSTALL, record->name, format(arena, "==%s", record->version)};
+        if (record->kind != RECORD_CONDA && step_is_plain(&step))
+            text_format(&text, "%s\n", step_requirement(arena, &step));
+    }
     /* uv's option takes the place of its variable, so the user's own files are named here. */
-    bool is_uv = plan->installer.manager == MANAGER_UV;
+    bool is_uv = plan->installer.manager == MANAGER_UV && text.length;
     List own = string_split(arena, is_uv ? getenv("UV_CONSTRAINT") : NULL, " ");
     FOR_EACH (const char, file, &own)
         if (*file)
             text_format(&text, "-c %s\n", strstr(file, "://") ? file : path_absolute(arena, file));
-    return save_new(path_join(arena, directory, "pins.txt"), text_string(&text));
-}
-
-Script script_to_run(const Plan *plan, const char *directory)
-{
-    Installer installer = with_constraints(plan, directory);
-    return script_for(&installer, &plan->package_steps);
-}
-
-static bool copy_text(Arena *arena, const char *from, const char *to)
-{
-    Text text = {.arena = arena};
-    int error = -file_read(from, (size_t)1 << 30, &text);
-    if (!error && make_parents(arena, to))
-        return file_exists(to) || save_new(to, text_string(&text));
-    complain("cannot copy %s: %s", from, strerror(error ? error : errno));
-    return false;
-}
-
-static void link_the_rest(Listings *listings, const char *directory, const char *mirror)
-{
-    Arena *arena = listings->arena;
-    const Listing *listing = directory_list(listings, directory);
-    for (const char *name = NULL; (name = listing_next(listing, name));) {
-        /* Of pixi's own directory only the settings: it would write to its environments. */
-        const char *from =
-            path_join(arena, directory, equal(name, ".pixi") ? ".pixi/config.toml" : name);
-        const char *to = format(arena, "%s%s", mirror, from);
-        if (!make_parents(arena, to) || symlink(from, to) != 0)
-            continue;
-    }
-}
-
-/* `uv add` and `pixi add` have no dry run. So they get copies of the files that they edit, among
- * links to all else that is around those. */
-static bool mirror_project(const Plan *plan, const char *mirror, Installer *installer)
-{
-    Arena *arena = plan->checkup->arena;
-    FOR_EACH (const char, file, &plan->script.files)
-        if (!copy_text(arena, file, format(arena, "%s%s", mirror, file)))
-            return false;
-    const char *top = path_parent(arena, installer->manifest);
-    for (int level = 0; level < LEVELS_ABOVE_PROJECT; level++)
-        top = path_parent(arena, top);
-    Listings listings = {.arena = arena};
-    FOR_EACH (const char, file, &plan->script.files)
-        for (const char *at = file; at[1] && !equal(at, top) && path_within(at, top);) {
-            at = path_parent(arena, at);
-            link_the_rest(&listings, at, mirror);
-        }
-    installer->manifest = format(arena, "%s%s", mirror, installer->manifest);
-    return true;
-}
-
-static List edited_manifests(const Plan *plan, const char *mirror)
-{
-    Arena *arena = plan->checkup->arena;
-    List manifests = {0};
-    FOR_EACH (const char, file, &plan->script.files) {
-        Text text = {.arena = arena};
-        file_read(format(arena, "%s%s", mirror, file), (size_t)1 << 30, &text);
-        Change *change = equal(file, plan->installer.lock) ? NULL : ARENA_NEW(arena, Change);
-        if (change)
-            *change = (Change){file, text_string(&text)};
-        list_add(arena, &manifests, change);
-    }
-    return manifests;
-}
-
-static const char *without_colours(Arena *arena, const char *output)
-{
-    Text text = {.arena = arena};
-    for (const char *start; (start = strstr(output, "\033["));) {
-        text_add_bytes(&text, output, (size_t)(start - output));
-        output = start + 2 + strspn(start + 2, "0123456789;");
-        output += !!*output;
-    }
-    text_add(&text, output);
     return text_string(&text);
 }
 
-/* Installers lay their lists out in many ways, and all of them name the packages. */
-static List names_in(Arena *arena, const char *output)
-{
-    List names = {0};
-    List words = string_split(arena, without_colours(arena, output), " \t\r\n=<>~!()[],;:@'\"");
-    FOR_EACH (const char, word, &words) {
-        if (!*word || strchr(word, '/'))
-            continue;
-        list_add(arena, &names, package_name(arena, word, strlen(word)));
-        /* pip writes NAME-VERSION, and conda NAME-VERSION-BUILD. */
-        for (const char *dash = word; (dash = strchr(dash + 1, '-'));)
-            if (is_digit(dash[1]))
-                list_add(arena, &names, package_name(arena, word, (size_t)(dash - word)));
-    }
-    return names;
-}
-
-/* Editing a manifest has the project's own packages built again, which no dry run tells. */
-static void name_local_packages(const Plan *plan, List *names)
+/* `held` are Protected, which are to keep their versions. */
+static Resolution resolve_holding(const Plan *plan, const List *steps, const List *held,
+                                  const char *parent)
 {
     Arena *arena = plan->checkup->arena;
-    UvLock lock = plan->installer.manager == MANAGER_UV_PROJECT
-                      ? uv_lock_read(arena, plan->installer.lock)
-                      : (UvLock){0};
-    FOR_EACH (const LockedPackage, package, &lock.packages)
-        list_add(arena, names, package->index ? NULL : package->name);
-    FOR_EACH (const Installed, installed, &plan->checkup->inventory->packages) {
-        Text source = {.arena = arena};
-        file_read(path_join(arena, installed->package.metadata, "direct_url.json"), 8192, &source);
-        if (strstr(text_string(&source), "\"dir_info\""))
-            list_add(arena, names, installed->package.name);
-    }
+    const char *directory = mkdtemp((char *)format(arena, "%s/XXXXXX", parent));
+    Installer *installer = ARENA_NEW(arena, Installer);
+    const char *pins = constraints_text(plan, steps, held);
+    const char *file = directory && *pins ? path_join(arena, directory, "pins.txt") : NULL;
+    if (!directory || !installer || (file && !save_new(file, pins)))
+        return (Resolution){.failure = "could not be prepared", .printed = {"", ""}};
+    *installer = plan->installer;
+    installer->constraints = file;
+    return resolve_steps(installer, plan->records, steps, directory);
 }
 
-static void name_changes(const Plan *plan, const char *output, Preview *preview)
+/* Looks for a way that replaces nothing which must stay. If there is none, `in_the_way` has the
+ * Protected of the installer's first choice. */
+static Resolution resolve_sparing(const Plan *plan, const List *steps, const char *directory,
+                                  List *in_the_way)
 {
     Arena *arena = plan->checkup->arena;
-    preview->names = names_in(arena, output);
+    List held = {0};
+    Resolution first = resolve_holding(plan, steps, &held, directory);
+    *in_the_way = first.failure ? held : protected_from_resolution(&first, steps);
+    List more = *in_the_way;
+    /* A project's lock file takes no constraints. */
+    for (int i = 1; more.count && !plan->installer.lock && i < MOST_TRIES; i++) {
+        list_add_all(arena, &held, &more);
+        Resolution next = resolve_holding(plan, steps, &held, directory);
+        if (next.failure || !next.changes.count)
+            break;
+        more = protected_from_resolution(&next, steps);
+        if (!more.count) {
+            *in_the_way = more;
+            return next;
+        }
+    }
+    return first;
+}
+
+static void refuse(const Plan *plan, const PlanItem *item, const List *in_the_way, List *refused)
+{
+    PlanItem *refusal = in_the_way->count ? ARENA_NEW(plan->checkup->arena, PlanItem) : NULL;
+    if (refusal)
+        *refusal = (PlanItem){item->finding, .obstacle = refusal_text(plan, item, in_the_way)};
+    list_add(plan->checkup->arena, refused, refusal);
+}
+
+/* Asks about each cure alone, so that the others can go ahead. */
+static List items_to_refuse(const Plan *plan, const List *in_the_way, const char *directory)
+{
+    List refused = {0};
+    List on_packages = {0};
+    FOR_EACH (const PlanItem, item, &plan->items)
+        if (item->steps.count && step_changes_packages(item->steps.items[0]))
+            list_add(plan->checkup->arena, &on_packages, item);
+    FOR_EACH (const PlanItem, item, &on_packages) {
+        List own = *in_the_way;
+        if (item->steps.count < plan->package_steps.count)
+            resolve_sparing(plan, &item->steps, directory, &own);
+        refuse(plan, item, &own, &refused);
+    }
+    bool only_together = !refused.count;
+    FOR_EACH (const PlanItem, item, only_together ? &on_packages : &(List){0})
+        refuse(plan, item, in_the_way, &refused);
+    return refused;
+}
+
+static const char *release_text(Arena *arena, const char *version, const char *build)
+{
+    return build ? format(arena, "%s (%s)", version, build) : version;
+}
+
+static const char *changes_text(Arena *arena, const Resolution *resolution)
+{
+    Text text = {.arena = arena};
+    FOR_EACH (const PackageChange, change, &resolution->changes) {
+        List replaced = change_replaces(resolution->records, change);
+        const Record *old = replaced.count ? replaced.items[0] : NULL;
+        const char *was = old ? release_text(arena, old->version, old->build) : "";
+        const char *will_be = release_text(arena, change->version, change->build);
+        if (!change->version)
+            text_format(&text, "remove %s %s\n", change->name, was);
+        else if (!old)
+            text_format(&text, "add %s %s\n", change->name, will_be);
+        else if (change_brings(change, old))
+            text_format(&text, "replace %s %s\n", change->name, was);
+        else
+            text_format(&text, "replace %s %s with %s\n", change->name, was, will_be);
+    }
+    FOR_EACH (const Change, file, &resolution->texts)
+        if (!equal(file->content, file->earlier))
+            text_format(&text, "edit %s\n", path_base(file->path));
+    if (resolution->is_partial)
+        text_format(&text, "%s", "perhaps more, which this installer is too old to tell\n");
+    return text.length ? text.data : "no change\n";
+}
+
+static void print_indented(Arena *arena, const char *text)
+{
+    List lines = string_split(arena, text, "\r\n");
+    FOR_EACH (const char, line, &lines)
+        /* pip lists all that it is not going to change. */
+        if (*line && !after_prefix(line, "Requirement already satisfied"))
+            fprintf(stderr, "  %s\n", printable(arena, line));
+}
+
+static void explain_failure(const Plan *plan, const Preview *preview)
+{
+    Arena *arena = plan->checkup->arena;
+    print_indented(arena, preview->output);
+    complain("%s's dry run %s; nothing was changed", plan_tool(plan), preview->resolution.failure);
+    if (interruption())
+        return;
+    List notes = pins_on_changes(arena, plan->checkup->inventory, &plan->package_steps);
     FOR_EACH (const Step, step, &plan->package_steps) {
-        const char *name = package_name(arena, step->name, strlen(step->name));
-        /* An installer can be set to say nothing. */
-        if (step->kind != STEP_REMOVE && !list_has_string(&preview->names, name))
-            preview->may_change_any = true;
+        List installed = records_named(plan->records, step->name);
+        FOR_EACH (const Record, record, &installed)
+            if (why_irreplaceable(&plan->installer, record))
+                list_add(arena, &notes,
+                         format(arena, "%s %s, and stays", record_text(arena, record),
+                                why_irreplaceable(&plan->installer, record)));
     }
-    FOR_EACH (const Step, step, &plan->package_steps)
-        list_add(arena, &preview->names, package_name(arena, step->name, strlen(step->name)));
-    if (plan->installer.manifest)
-        name_local_packages(plan, &preview->names);
+    FOR_EACH (const char, note, &notes)
+        fprintf(stderr, "  note: %s\n", printable(arena, note));
 }
 
 bool preview_run(const Plan *plan, const char *directory, Preview *preview)
 {
     Arena *arena = plan->checkup->arena;
-    const Inventory *inventory = plan->checkup->inventory;
-    if (!write_constraints(plan, directory))
-        return false;
-    Installer installer = with_constraints(plan, directory);
-    installer.dry_run = true;
-    const char *mirror = path_join(arena, directory, "copy");
-    if (installer.manifest && !mirror_project(plan, mirror, &installer))
-        return false;
-
-    Text output = {.arena = arena};
-    Script script = script_for(&installer, &plan->package_steps);
-    FOR_EACH (const List, command, &script.commands) {
-        const char *failure = child_run(&installer, command, &output);
-        preview->output = text_string(&output);
-        /* pip has had one since 22.2. */
-        if (failure && !interruption() && strstr(preview->output, "no such option: --dry-run")) {
-            complain("this pip has no dry run, so what else it would change is not known");
-            preview->may_change_any = true;
-            break;
-        }
-        if (!failure)
-            continue;
-        complain("%s's dry run %s; nothing was changed", plan_tool(plan), failure);
-        List kept =
-            interruption() ? (List){0} : pins_on_changes(arena, inventory, &plan->package_steps);
-        FOR_EACH (const char, pin, &kept)
-            fprintf(stderr, "  note: %s\n", printable(arena, pin));
+    Resolution *resolution = &preview->resolution;
+    fprintf(stderr, "Dry run by %s:\n", plan_tool(plan));
+    List in_the_way;
+    *resolution = resolve_sparing(plan, &plan->package_steps, directory, &in_the_way);
+    if (in_the_way.count)
+        preview->refused = items_to_refuse(plan, &in_the_way, directory);
+    if (interruption())
+        resolution->failure = "was interrupted";
+    if (resolution->failure) {
+        preview->refused = (List){0};
+        preview->output =
+            format(arena, "%s%s", resolution->printed.output, resolution->printed.errors);
+        explain_failure(plan, preview);
         return false;
     }
-    if (installer.manifest)
-        preview->manifests = edited_manifests(plan, mirror);
-    /* Only the constraints are needed from here on, and a kill would leave the rest behind. */
-    tree_remove(mirror);
-    name_changes(plan, text_string(&output), preview);
-    return true;
+    Text summary = {.arena = arena};
+    FOR_EACH (const List, command, &plan->script.commands)
+        text_format(&summary, "%s%s", summary.length ? " && " : "", command_text(arena, command));
+    resolution->summary = text_string(&summary);
+    preview->output = changes_text(arena, resolution);
+    print_indented(arena, preview->output);
+    if (in_the_way.count)
+        complain("%s must stay, so that plan is dropped",
+                 record_text(arena, ((const Protected *)in_the_way.items[0])->record));
+    return !in_the_way.count;
 }

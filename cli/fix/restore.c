@@ -2,33 +2,30 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/arena.h"
 #include "base/faults.h"
-#include "base/list.h"
-#include "base/map.h"
 #include "base/path.h"
-#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
-#include "cli/fix/tree.h"
+#include "cli/common/tree.h"
+#include "cli/fix/backup.h"
+#include "cli/fix/set_aside.h"
 #include "host/files.h"
-#include "host/links.h"
-#include "host/packages.h"
 
+/* All is decided before anything is touched, as the times of directories are evidence. */
 typedef struct {
     Arena *arena;
-    const Territory *territory;
-    const Backup *backup;
-    const Attempt *attempt; /* NULL if it was an earlier run's */
-    Map before;             /* from a path to its Remembered */
-    Map installed;          /* the files of packages that the installer added */
-    Map unrelated;          /* those of packages that the user has added since */
-    const char *aside;      /* the directory for what is set aside, once there is one */
+    const Aftermath *aftermath;
+    List to_remove;   /* of TreeEntry, each directory before what it holds */
+    Map to_set_aside; /* the paths of some of those */
+    List to_put_back; /* of KeptFile */
+    List lost;        /* paths */
+    Map left;         /* the paths that stay as the user has them */
+    SetAside aside;
     size_t failures;
 } Restoration;
 
@@ -38,168 +35,201 @@ static void fail(Restoration *work, const char *action, const char *path)
         complain("cannot %s %s: %s", action, path, strerror(errno));
 }
 
-/* Python makes these again as it needs them. */
-static bool is_bytecode(const char *path)
+static bool is_text(const Backup *backup, const char *path)
 {
-    return strstr(path, "/__pycache__") != NULL;
+    FOR_EACH (const KeptText, text, &backup->texts)
+        if (equal(text->path, path))
+            return true;
+    return false;
 }
 
-static bool set_aside(Restoration *work, const char *path)
+static void leave(Restoration *work, const char *path)
 {
-    Arena *arena = work->arena;
-    if (is_bytecode(path) || !file_exists(path) || is_directory(path))
-        return true;
-    if (!work->aside)
-        work->aside =
-            mkdtemp((char *)format(arena, "%s/cudaaudit-set-aside-XXXXXX", work->territory->home));
-    const char *inside = path_within(path, work->territory->home);
-    const char *to = work->aside ? path_join(arena, work->aside, inside ? inside : path + 1) : NULL;
-    return to && make_parents(arena, to) && link_or_copy(arena, path_follow(arena, path), to);
+    while (map_add_new(work->arena, &work->left, path))
+        path = path_parent(work->arena, path);
 }
 
-static void sort_new_packages(Restoration *work)
+/* False if it is the user's, and so stays. */
+static bool plan_removal(Restoration *work, const TreeEntry *entry)
 {
-    List packages = territory_packages(work->territory);
-    FOR_EACH (const Package, package, &packages) {
-        if (map_get(&work->before, package->metadata))
-            continue;
-        const List *names = &work->backup->names;
-        bool planned =
-            (work->attempt && work->attempt->preview->may_change_any) ||
-            list_has_string(names, package->name) ||
-            list_has_string(names, package_name(work->arena, package->name, strlen(package->name)));
-        if (!planned)
-            complain("%s was installed meanwhile, and stays", package->name);
-        add_package_files(work->arena, package, planned ? &work->installed : &work->unrelated);
+    Author author = author_of(work->aftermath, entry);
+    bool is_folder = S_ISDIR(entry->status.mode);
+    /* A directory goes only if nothing is left in it. */
+    if (author == BY_USER && !(is_folder && map_get(&work->aftermath->now.holders, entry->path))) {
+        leave(work, entry->path);
+        return false;
     }
+    list_add(work->arena, &work->to_remove, entry);
+    if (author == BY_EITHER && !is_folder)
+        map_add_new(work->arena, &work->to_set_aside, entry->path);
+    return true;
 }
 
-/* Of a new file that no package lists. An installer that has just failed leaves many in a site. */
-static bool new_file_may_be_users(const Restoration *work, const char *path)
+/* Those in the backup's directories, and those that new packages have anywhere else. */
+static List new_entries(const Restoration *work)
 {
-    return !work->attempt || work->attempt->finished ||
-           !territory_has_in_site(work->territory, path);
+    const Aftermath *aftermath = work->aftermath;
+    List all = extent_entries(work->arena, &aftermath->backup->extent);
+    FOR_EACH (const Record, record, &aftermath->added)
+        FOR_EACH (const RecordedFile, file, &record->files)
+            list_add(work->arena, &all, tree_entry(work->arena, file->path));
+    List entries = {0};
+    Map seen = {0};
+    FOR_EACH (const TreeEntry, entry, &all)
+        if (!map_get(&aftermath->kept, entry->path) && !is_text(aftermath->backup, entry->path) &&
+            map_add_new(work->arena, &seen, entry->path))
+            list_add(work->arena, &entries, entry);
+    return entries;
+}
+
+static void plan_return(Restoration *work, const KeptFile *old)
+{
+    const Aftermath *aftermath = work->aftermath;
+    const char *path = old->entry.path;
+    const TreeEntry *now = tree_entry(work->arena, path);
+    bool is_folder = S_ISDIR(old->entry.status.mode);
+    if (is_text(aftermath->backup, path))
+        return;
+    if (is_unchanged(work->arena, old)) {
+        bool has_users_mode = now && now->status.changed > aftermath->backup->ended_by;
+        if (now && now->status.mode != old->entry.status.mode && !has_users_mode)
+            list_add(work->arena, &work->to_put_back, old);
+    } else if (!is_folder && !is_kept_whole(old)) {
+        /* It was written over in place. Installers do that only to what they list. */
+        bool is_lost = now ? author_of(aftermath, now) == BY_INSTALLER
+                           : old->kept && is_wanted_back(aftermath, old, true);
+        if (is_lost && !is_bytecode(path))
+            list_add(work->arena, &work->lost, path);
+        else if (!is_bytecode(path))
+            leave(work, path);
+    } else if (!now && !is_wanted_back(aftermath, old, true)) {
+        leave(work, path);
+    } else if ((!now || plan_removal(work, now)) && is_wanted_back(aftermath, old, !now)) {
+        list_add(work->arena, &work->to_put_back, old);
+    }
 }
 
 static void remove_new_entries(Restoration *work)
 {
-    List entries = territory_entries(work->territory);
-    for (size_t i = entries.count; i-- > 0 && !fault_noted();) {
-        const TreeEntry *entry = entries.items[i];
+    for (size_t i = work->to_remove.count; i-- > 0;) {
+        const TreeEntry *entry = work->to_remove.items[i];
         const char *path = entry->path;
-        const Remembered *old = map_get(&work->before, path);
-        bool installed = map_get(&work->installed, path);
-        if ((old && S_ISDIR(old->entry.mode) == S_ISDIR(entry->mode)) ||
-            map_get(&work->unrelated, path) ||
-            (!installed && !territory_is_exclusive(work->territory, path)))
-            continue;
-        bool may_be_users = !installed && new_file_may_be_users(work, path);
-        if (S_ISDIR(entry->mode))
+        if (S_ISDIR(entry->status.mode))
             rmdir(path);
-        else if ((may_be_users && !set_aside(work, path)) || unlink(path) != 0)
+        else if (map_get(&work->to_set_aside, path) && !set_aside(&work->aside, path, path))
+            fail(work, "set aside", path);
+        else if (unlink(path) != 0 && errno != ENOENT)
             fail(work, "remove", path);
     }
 }
 
-static void put_back(Restoration *work, const Remembered *old)
+/* A copy that is cut short must not pass for the user's file, so it is made in the backup. */
+static bool bring_back(Arena *arena, const KeptFile *old)
 {
-    const char *path = old->entry.path;
-    struct stat kept;
-    struct stat now;
-    if (lstat(old->kept, &kept) != 0) {
-        fail(work, "find the old", path);
-        return;
-    }
-    if (lstat(path, &now) == 0 && now.st_dev == kept.st_dev && now.st_ino == kept.st_ino)
-        return;
-    if (!work->attempt && !set_aside(work, path)) {
-        fail(work, "set aside", path);
-        return;
-    }
-    unlink(path);
-    if (!make_parents(work->arena, path) || !link_or_copy(work->arena, old->kept, path))
-        fail(work, "put back", path);
+    const char *draft = format(arena, "%s~", old->kept);
+    unlink(draft);
+    return (link_or_copy(arena, old->kept, draft) && rename(draft, old->entry.path) == 0) ||
+           (errno == EXDEV && copy_file(arena, old->kept, old->entry.path));
 }
 
-static bool text_may_be_users(const Restoration *work, const char *path, const char *content)
+static void put_back(Restoration *work, const KeptFile *old)
 {
-    if (!work->attempt)
-        return true;
-    FOR_EACH (const Change, manifest, &work->attempt->preview->manifests)
-        if (equal(manifest->path, path))
-            return !equal(manifest->content, content);
-    return false;
+    const char *path = old->entry.path;
+    const FileStatus *status = &old->entry.status;
+    /* A new directory that has the user's files in it stays in the way. */
+    if (!S_ISDIR(status->mode) && map_get(&work->left, path) && is_directory(path))
+        return;
+    if (!is_unchanged(work->arena, old)) {
+        if (!make_parents(work->arena, path) ||
+            !(S_ISDIR(status->mode) ? mkdir(path, 0700) == 0 : bring_back(work->arena, old))) {
+            fail(work, "put back", path);
+            return;
+        }
+        /* Only root can give a file away. */
+        if (!S_ISREG(status->mode) && lchown(path, status->owner, status->group) != 0)
+            errno = 0;
+    }
+    FileStatus now;
+    if (link_status(path, &now) == 0 && now.mode != status->mode)
+        chmod(path, status->mode & 07777);
+    if (!is_unchanged(work->arena, old) || link_status(path, &now) != 0 || now.mode != status->mode)
+        fail(work, "put back", path);
 }
 
 static void put_back_texts(Restoration *work)
 {
+    const Aftermath *aftermath = work->aftermath;
     List changes = {0};
-    FOR_EACH (Change, old, &work->backup->texts) {
+    FOR_EACH (const KeptText, text, &aftermath->backup->texts) {
         Text now = {.arena = work->arena};
-        bool exists = file_read(old->path, (size_t)1 << 30, &now) == 0;
-        if (exists && equal(text_string(&now), old->content))
+        bool exists = file_read(text->path, (size_t)1 << 30, &now) == 0;
+        if (exists && equal(text_string(&now), text->before))
             continue;
-        if (text_may_be_users(work, old->path, text_string(&now)) && !set_aside(work, old->path))
-            fail(work, "set aside", old->path);
+        /* The others are lock files and notes, which nobody writes by hand. */
+        bool may_be_users =
+            exists && ends_with(text->path, ".toml") && !equal(text_string(&now), text->planned);
+        if (aftermath->user_took_over)
+            leave(work, text->path);
+        else if (may_be_users && !set_aside(&work->aside, text->path, text->path))
+            fail(work, "set aside", text->path);
         else
-            list_add(work->arena, &changes, old);
+            plan_change(work->arena, &changes,
+                        (Change){text->path, text->before, .keeps_directory = true});
     }
     work->failures += !save_changes(work->arena, &changes);
 }
 
-/* An installer may change more than its dry run said, and those files were not kept. */
-static bool all_is_back(Restoration *work)
+/* What is in the way of "all is as it was", looked for afresh. */
+static void compare(Restoration *work)
 {
-    Map now = {0};
-    List entries = territory_entries(work->territory);
-    FOR_EACH (const TreeEntry, entry, &entries)
-        map_put(work->arena, &now, entry->path, entry);
-    FOR_EACH (const Change, text, &work->backup->texts)
-        map_put(work->arena, &work->before, text->path, NULL);
-    List different = {0};
-    FOR_EACH (const Remembered, old, &work->backup->entries) {
-        const TreeEntry *was = &old->entry;
-        const TreeEntry *is = map_get(&now, was->path);
-        if (S_ISDIR(was->mode) || is_bytecode(was->path) || !map_get(&work->before, was->path) ||
-            (!work->attempt && !old->kept))
-            continue;
-        if (!is || is->size != was->size ||
-            (!old->kept && was->size && is->modified != was->modified))
-            list_add(work->arena, &different, was->path);
+    List entries = new_entries(work);
+    FOR_EACH (const TreeEntry, entry, &entries) {
+        if (!map_get(&work->left, entry->path) && !is_bytecode(entry->path) &&
+            !S_ISDIR(entry->status.mode))
+            leave(work, entry->path);
     }
-    if (different.count)
-        complain("the installer changed %s that its dry run had not named, such as %s; reinstall "
-                 "the package that owns that",
-                 counted(work->arena, different.count, "file", "files"),
-                 (char *)different.items[0]);
-    return !different.count;
+    FOR_EACH (const KeptFile, old, &work->aftermath->backup->files) {
+        const char *path = old->entry.path;
+        if (!map_get(&work->left, path) && !is_bytecode(path) &&
+            !is_text(work->aftermath->backup, path) && !is_unchanged(work->arena, old) &&
+            !work->aftermath->given_up.count && !list_has_string(&work->lost, path))
+            list_add(work->arena, &work->lost, path);
+    }
 }
 
-bool restore(const Territory *territory, const Backup *backup, const Attempt *attempt)
+Restored restore(const Aftermath *aftermath)
 {
-    Arena *arena = territory->arena;
-    /* What stopped the installer may have passed. */
-    faults_clear();
-    Restoration work = {arena, territory, backup, attempt};
-    FOR_EACH (const Remembered, old, &backup->entries)
-        map_put(arena, &work.before, old->entry.path, old);
-    sort_new_packages(&work);
-    remove_new_entries(&work);
-    FOR_EACH (const Remembered, old, &backup->entries) {
-        if (old->kept)
+    Arena *arena = aftermath->area->arena;
+    const Backup *backup = aftermath->backup;
+    Restoration work = {arena, aftermath, .aside = {aftermath->area}};
+    FOR_EACH (const Record, record, &aftermath->staying)
+        complain("%s was installed meanwhile, and stays", record->name);
+    FOR_EACH (const KeptFile, old, &backup->files)
+        plan_return(&work, old);
+    List entries = new_entries(&work);
+    FOR_EACH (const TreeEntry, entry, &entries)
+        plan_removal(&work, entry);
+
+    if (!fault_noted()) {
+        remove_new_entries(&work);
+        FOR_EACH (const KeptFile, old, &work.to_put_back)
             put_back(&work, old);
-        else if (S_ISDIR(old->entry.mode) && attempt)
-            mkdir(old->entry.path, old->entry.mode & 07777);
+        put_back_texts(&work);
+        work.failures += !set_aside_users_old_files(&work.aside, aftermath);
     }
-    put_back_texts(&work);
-    if (work.aside)
-        complain("set aside what may be yours, in %s", work.aside);
+    set_aside_mention(&work.aside);
     if (work.failures || fault_noted()) {
         complain("not all is back; the old files are still in %s, and the next fix tries again",
-                 backup->directory);
-        return false;
+                 (char *)backup->directories.items[0]);
+        return RESTORED_NOT_ALL;
     }
-    bool whole = all_is_back(&work);
+    compare(&work);
     backup_discard(arena, backup);
-    return whole;
+    if (!work.lost.count)
+        return work.left.count || aftermath->staying.count ? RESTORED_BESIDES_USERS : RESTORED_ALL;
+    complain("%s cannot be put back, such as %s; reinstall the package that owns that",
+             counted(arena, work.lost.count, "file that was written over",
+                     "files that were written over"),
+             (char *)work.lost.items[0]);
+    return RESTORED_NOT_ALL;
 }

@@ -18,6 +18,7 @@ const char *path_within(const char *path, const char *directory);
 
 /* The way from an absolute directory to the path, with "../" for each step out of it. */
 const char *path_relative(Arena *arena, const char *path, const char *directory);
+bool path_within_any(const char *path, const List *directories);
 
 /* Moves `walked` by the first component of `rest`, and returns what is left of that. */
 const char *path_step(Text *walked, const char *rest);

@@ -20,6 +20,7 @@ int descriptor_status(int fd, FileStatus *status);
 
 /* Of a symbolic link itself. */
 int link_status(const char *path, FileStatus *status);
+int link_status_in(int directory, const char *name, FileStatus *status);
 
 bool file_exists(const char *path);
 bool is_directory(const char *path);

@@ -34,6 +34,8 @@ static List *start(Workspace *workspace, const char *verb)
 static List *start_in_environment(Workspace *workspace, const char *verb)
 {
     List *command = start(workspace, verb);
+    command_add(workspace->arena, command, workspace->installer->in_stages ? "--frozen" : NULL,
+                NULL);
     if (!equal(workspace->installer->environment, "default"))
         command_add(workspace->arena, command, "-e", workspace->installer->environment, NULL);
     return command;
@@ -165,16 +167,14 @@ void pixi_commands(const Installer *installer, const List *steps, Script *script
         pixi_files_read(arena, installer->manifest, installer->lock, installer->environment),
         steps};
     bool alone =
-        steps->count == 1 && !installer->dry_run && equal(installer->environment, "default");
+        steps->count == 1 && !installer->in_stages && equal(installer->environment, "default");
     List afresh = {0};
     FOR_EACH (const Step, step, steps)
         if (step->kind != STEP_REMOVE)
             plan_step(&workspace, step, alone, &afresh);
     plan_removals(&workspace, alone);
-    if (installer->dry_run) {
+    if (installer->in_stages)
         command_add(arena, start(&workspace, "lock"), "--no-install", NULL);
-        return;
-    }
     if (!afresh.count && !(alone && script->commands.count))
         start_in_environment(&workspace, "install");
     List *reinstall = afresh.count ? start_in_environment(&workspace, "reinstall") : NULL;

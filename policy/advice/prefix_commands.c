@@ -42,9 +42,6 @@ static List *pip_command(const Installer *installer, const List *steps, Script *
     Arena *scratch = installer->context->scratch;
     const Step *first = steps->items[0];
     if (first->kind == STEP_REMOVE) {
-        /* pip cannot rehearse this, and removes only what it is told to. */
-        if (installer->dry_run && !uses_uv(installer))
-            return NULL;
         List *command = start_pip(installer, "uninstall", script);
         command_add(scratch, command, uses_uv(installer) ? NULL : "-y", NULL);
         return command;
@@ -65,6 +62,7 @@ static List *pip_command(const Installer *installer, const List *steps, Script *
                     NULL);
     if (installer->constraints)
         command_add(scratch, command, "-c", installer->constraints, NULL);
+    command_add(scratch, command, installer->in_stages ? "--" : NULL, NULL);
     return command;
 }
 
@@ -90,7 +88,6 @@ static void add_command(const Installer *installer, const List *steps, Script *s
     const Step *first = steps->items[0];
     List *command = installer_uses_conda(installer, first) ? conda_command(installer, first, script)
                                                            : pip_command(installer, steps, script);
-    command_add(scratch, command, installer->dry_run ? "--dry-run" : NULL, NULL);
     FOR_EACH (const Step, step, steps)
         command_add(scratch, command, step_requirement(scratch, step), NULL);
     if (first->conda_major && (first->kind == STEP_INSTALL || first->kind == STEP_UPGRADE))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/requirements.h"
 #include "base/text.h"
 
 Remedy remedy_of(Arena *arena, Step step)
@@ -50,6 +51,12 @@ bool steps_bring_back(const List *steps, const char *name)
         if (step->kind != STEP_REMOVE && equal(step->name, name))
             return true;
     return false;
+}
+
+bool step_replaces_version(Arena *arena, const Step *step, const char *version)
+{
+    return step->kind != STEP_INSTALL || !version ||
+           (step->value && !specifiers_allow(arena, step->value, version));
 }
 
 const char *step_requirement(Arena *arena, const Step *step)

@@ -27,6 +27,7 @@ typedef struct {
     const LockedNeed *vacancy;
     List additions;    /* of Step, for `uv add` */
     List unlocked;     /* of Step, for `uv pip` */
+    List upgrades;     /* words */
     List sync_options; /* words */
     bool needs_sync;
 } Project;
@@ -221,7 +222,8 @@ static void plan_install(Project *project, const Step *step)
     if (afresh)
         command_add(arena, options, "--reinstall-package", step->name, NULL);
     else if (!fitting || (step->kind == STEP_UPGRADE && !step->value))
-        command_add(arena, options, "--upgrade-package", step_requirement(arena, step), NULL);
+        command_add(arena, &project->upgrades, "--upgrade-package", step_requirement(arena, step),
+                    NULL);
     if (!list_has_string(options, "--no-cache") &&
         installer_may_have_cached_damage(project->installer, step))
         command_add(arena, options, "--no-cache", NULL);
@@ -304,6 +306,12 @@ static void add_dependencies(Project *project, bool may_sync)
     }
 }
 
+static void add_words(Arena *arena, List *command, const List *words)
+{
+    FOR_EACH (const char, word, words)
+        command_add(arena, command, word, NULL);
+}
+
 void uv_commands(const Installer *installer, const List *steps, Script *script)
 {
     Arena *arena = installer->context->scratch;
@@ -327,16 +335,17 @@ void uv_commands(const Installer *installer, const List *steps, Script *script)
     }
     /* Where there is nothing else to do, `uv add` installs as well. */
     bool add_is_enough = project.additions.count && !project.unlocked.count &&
-                         !project.sync_options.count && !installer->dry_run;
+                         !project.upgrades.count && !project.sync_options.count &&
+                         !installer->in_stages;
     add_dependencies(&project, add_is_enough);
+    if (installer->in_stages && project.needs_sync)
+        add_words(arena, start(&project, "lock"), &project.upgrades);
     prefix_commands(installer, &project.unlocked, script);
     if (add_is_enough || !project.needs_sync)
         return;
     List *sync = start(&project, "sync");
     command_add(arena, sync, "--inexact", NULL);
-    /* The project's own packages would seem to have moved to the copy. */
-    if (installer->dry_run)
-        command_add(arena, sync, "--dry-run", "--no-install-local", NULL);
-    FOR_EACH (const char, word, &project.sync_options)
-        command_add(arena, sync, word, NULL);
+    add_words(arena, sync, &project.sync_options);
+    if (!installer->in_stages)
+        add_words(arena, sync, &project.upgrades);
 }

@@ -197,6 +197,8 @@ def test_added_index_serves_one_package(torch_shop, end):
 
     assert run.status == 0, run
     assert_has_the_build(shop)
+    assert manifest.read_bytes().count(b"\n") == manifest.read_bytes().count(end)
+    assert (b"\r" in manifest.read_bytes()) == (end == b"\r\n")
     now = read(shop.project)
     assert now["tool"]["uv"] == {"index": [ADDED], "sources": {"torchvision": {"index": "cu128"}}}
     assert "torchvision>=0.20,==0.24.1,<1" in now["project"]["dependencies"]

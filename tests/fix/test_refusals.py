@@ -111,7 +111,7 @@ def test_wheel_from_a_file_is_not_fetched_by_its_name(shop):
     shop.force("trainer", *shop.wheels.glob(f"*-{OLD}-*"))
     (shop.site / CUDART).unlink()
 
-    assert f"{RUNTIME} came from a file or a URL" in refusal(shop, "--yes").stdout
+    assert f"{RUNTIME} {OLD}, which came from a file or a URL" in refusal(shop, "--yes").stdout
 
 
 @with_uv

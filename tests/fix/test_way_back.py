@@ -57,8 +57,7 @@ def test_next_fix_puts_back_what_a_killed_one_left(outdated):
     run = outdated.fix("--yes")
 
     assert "Put back what was there" in run.stderr, run
-    after = outdated.contents()
-    assert {name: after[name] for name in after if "set-aside" not in name} == before
+    assert outdated.contents() == before
     outdated.wheels.with_name("away").rename(outdated.wheels)
     outdated.assert_cured(outdated.fix("--yes"), "trainer")
 
@@ -75,10 +74,8 @@ def test_work_done_since_the_kill_is_not_lost(outdated):
     run = outdated.fix("--yes")
 
     assert run.status == 0 and outdated.imports("trainer", "later"), run
-    (aside,) = outdated.venv.glob("cudaaudit-set-aside-*")
-    assert str(aside) in run.stderr
-    assert next(aside.rglob("mine.py")).read_text() == "by hand"
-    assert next(aside.rglob("pyproject.toml")).read_text().endswith("# An edit.\n")
+    assert (outdated.site / "mine.py").read_text() == "by hand"
+    assert (outdated.project / "pyproject.toml").read_text().endswith("# An edit.\n")
 
 
 @with_uv
@@ -127,9 +124,7 @@ def test_change_that_makes_things_worse(outdated):
 def test_old_files_are_copied_where_they_cannot_be_linked(outdated):
     write_wheel(outdated.wheels, RUNTIME, "12.99", {"nvidia/useless": b""})
     before = outdated.contents()
-    # A link cannot cross from one mount to another.
-    outdated.scene.needs_isolation = True
-    outdated.scene.options += ["--bind", outdated.site, outdated.site]
+    outdated.mount_site_apart()
 
     run = outdated.fix("--yes")
 
@@ -137,16 +132,19 @@ def test_old_files_are_copied_where_they_cannot_be_linked(outdated):
     assert outdated.contents() == before
 
 
-@with_uv
-def test_change_that_the_dry_run_did_not_name_is_reported(outdated):
+@pytest.mark.parametrize("can_link", [True, False])
+def test_file_of_another_package_that_was_written_over_goes_back(outdated, can_link):
     write_wheel(outdated.wheels, "other", "1", {"other.py": b"1"})
     outdated.force("other")
-    write_wheel(outdated.wheels, RUNTIME, NEW + ".1", {"other.py": b"22"})
+    write_wheel(outdated.wheels, RUNTIME, NEW + ".1", {"other.py": b"2"})
+    before = outdated.contents()
+    if not can_link:
+        outdated.mount_site_apart()
 
     run = outdated.fix("--yes")
 
-    assert run.status == 1 and "other.py; reinstall" in run.stderr, run
-    assert "All is as it was" not in run.stderr and outdated.versions()[RUNTIME] == OLD
+    assert run.stderr.endswith("All is as it was.\n"), run
+    assert outdated.contents() == before
 
 
 def publish_useless_runtime(shop):
@@ -195,17 +193,15 @@ def test_work_done_while_the_installer_runs_is_not_lost(outdated, status):
     publish_useless_runtime(outdated)
     write_wheel(outdated.wheels, "other", "1", {"other.py": b""})
     (outdated.venv / "etc").mkdir()
-    (outdated.tools / "uv").unlink()
-    (outdated.tools / "uv").write_text(
-        f"""#!/bin/sh
-        case "$*" in *--dry-run*) exec {UV} "$@" ;; esac
-        {UV} "$@"
-        echo "# An edit." >>pyproject.toml
-        echo by hand >.venv/etc/mine.json
-        {UV} pip install other
-        exit {status}\n"""
+    outdated.wrap_uv(
+        f"""case "$*" in *--dry-run*) ;; sync*)
+            {UV} "$@"
+            echo "# An edit." >>pyproject.toml
+            echo by hand >.venv/etc/mine.json
+            {UV} pip install other
+            exit {status}
+        esac"""
     )
-    (outdated.tools / "uv").chmod(0o755)
 
     run = outdated.fix("--yes")
 
@@ -214,6 +210,7 @@ def test_work_done_while_the_installer_runs_is_not_lost(outdated, status):
     assert outdated.versions() == {RUNTIME: OLD, "trainer": "1.0", "helper": "1", "other": "1"}
     kept = {file.name: file.read_text() for file in aside.rglob("*") if file.is_file()}
     assert set(kept) == {"mine.json", "pyproject.toml"}
+    assert run.stderr.endswith("but for what you changed meanwhile.\n")
     assert kept["pyproject.toml"].endswith("# An edit.\n")
 
 
@@ -227,3 +224,106 @@ def test_file_that_was_patched_since_the_kill_is_set_aside(outdated):
 
     (kept,) = outdated.venv.glob("cudaaudit-set-aside-*/**/libcudart.so.12")
     assert kept.read_text() == "by hand"
+
+
+def kill_as_installer_ends(shop):
+    shop.wrap_uv(f'case "$*" in *--dry-run*) ;; *) {UV} "$@"; kill -9 $PPID; exit; esac')
+    assert died_of(shop.fix("--yes"), signal.SIGKILL)
+    shop.wrap_uv("")
+
+
+def install_own_build(shop):
+    library = (shop.site / CUDART).read_bytes()
+    shop.force(write_wheel(shop.scene.root, RUNTIME, f"{NEW}+mine", {CUDART: library}))
+
+
+def install_what_needs_it(shop):
+    write_wheel(shop.wheels, "later", "1", {"later.py": b""}, [f"{RUNTIME}>={NEW}"])
+    shop.force("later")
+
+
+def patch_new_release(shop):
+    header = shop.site / "nvidia/cuda_runtime/include/cuda.h"
+    header.unlink()
+    header.write_text("by hand")
+
+
+@with_uv
+@pytest.mark.parametrize(
+    "mend",
+    [
+        install_own_build,
+        install_what_needs_it,
+        patch_new_release,
+        lambda shop: shop.force("--reinstall", RUNTIME),
+        lambda shop: shop.uv("pip", "uninstall", "trainer"),
+    ],
+)
+def test_what_was_mended_since_the_kill_stays(outdated, mend):
+    kill_as_installer_ends(outdated)
+    mend(outdated)
+    mended = {path: what for path, what in outdated.contents().items() if "-backup" not in path}
+    shutil.rmtree(outdated.wheels)
+
+    run = outdated.fix("--yes")
+
+    assert run.status == 0 and "You have changed things since" in run.stderr, run
+    assert outdated.contents() == mended
+
+
+@with_uv
+def test_own_files_that_were_changed_since_the_kill_stay_so(outdated):
+    for name in "edited.py", "deleted.py":
+        (outdated.site / name).write_text("first")
+    kill_half_way(outdated)
+    (outdated.site / "deleted.py").unlink()
+    (outdated.site / "new.py").write_text("second")
+    (outdated.site / "new.py").rename(outdated.site / "edited.py")
+
+    assert outdated.fix("--yes").status == 0
+
+    assert [file.read_text() for file in outdated.site.glob("*ted.py")] == ["second"]
+
+
+@pytest.mark.parametrize("shop", ["pip", "uv"], indirect=True)
+def test_cure_sets_aside_the_users_files_that_give_way(outdated):
+    headers = outdated.site / "nvidia/cuda_runtime/include"
+    (headers / "cuda.h").unlink()
+    (headers / "cuda.h").write_text("patched")
+    (headers / "cuda_fp4.h").write_text("only the new release has one by this name")
+
+    run = outdated.fix("--yes")
+
+    (aside,) = outdated.venv.glob("cudaaudit-set-aside-*")
+    assert run.status == 0 and str(aside) in run.stderr
+    assert {file.name for file in aside.rglob("*") if file.is_file()} == {"cuda.h", "cuda_fp4.h"}
+    assert next(aside.rglob("cuda.h")).read_text() == "patched"
+
+
+@with_uv
+def test_users_data_beside_the_packages_is_left_alone(outdated):
+    """As where a project's own directory was made a venv."""
+    publish_useless_runtime(outdated)
+    (outdated.venv / "runs").mkdir()
+    (outdated.venv / "runs/log").write_text("1")
+    work = "echo 2 >>.venv/runs/log; echo 3 >.venv/runs/checkpoint"
+    outdated.wrap_uv(f'case "$*" in *--dry-run*) ;; *) {work}; esac')
+
+    run = outdated.fix("--yes")
+
+    assert run.stderr.endswith("but for what you changed meanwhile.\n"), run
+    assert sorted(file.read_text() for file in outdated.venv.glob("runs/*")) == ["12\n", "3\n"]
+
+
+@with_uv
+def test_file_that_cannot_come_back_is_named(outdated):
+    """Some releases of uv write into a file that is in their way, and so into its second name."""
+    write_wheel(outdated.wheels, "other", "1", {"other.py": b"1"})
+    outdated.force("other")
+    write_wheel(outdated.wheels, RUNTIME, NEW + ".1", {"other.py": b"22"})
+    outdated.wrap_uv(f'case "$*" in *--dry-run*) ;; *) echo >{outdated.site}/other.py; esac')
+
+    run = outdated.fix("--yes")
+
+    assert run.status == 1 and "other.py; reinstall" in run.stderr, run
+    assert "All is" not in run.stderr and outdated.versions()[RUNTIME] == OLD

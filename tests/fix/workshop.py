@@ -24,28 +24,42 @@ CUDART = "nvidia/cuda_runtime/lib/libcudart.so.12"
 IN_OLD, ONLY_IN_NEW = "cudaRuntimeGetVersion", "cudaLibraryLoadData"
 UV = shutil.which("uv", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 TRAP = (Path(__file__).parent / "trap.c").read_text()
-WHEEL = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+WHEEL = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"
 MANAGERS = ["pip", "uv", "uv-project"]
 
 
-def write_wheel(directory, name, version, files=None, requires=()):
+def write_wheel(directory, name, version, files=None, requires=(), tag="py3-none-any"):
     stem = f"{name.replace('-', '_')}-{version}"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     metadata += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
     files = {
         **(files or {}),
         f"{stem}.dist-info/METADATA": metadata.encode(),
-        f"{stem}.dist-info/WHEEL": WHEEL,
+        f"{stem}.dist-info/WHEEL": f"{WHEEL}Tag: {tag}\n".encode(),
     }
-    path = directory / f"{stem}-py3-none-any.whl"
+    path = directory / f"{stem}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as archive:
         record = f"{stem}.dist-info/RECORD,,\n"
         for member, data in files.items():
             archive.writestr(member, data)
             digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
-            record += f"{member},sha256={digest},{len(data)}\n"
+            field = f'"{member}"' if "," in member else member
+            record += f"{field},sha256={digest},{len(data)}\n"
         archive.writestr(f"{stem}.dist-info/RECORD", record)
     return path
+
+
+def contents_of(directory):
+    def content(path):
+        if path.is_symlink():
+            return os.readlink(path)
+        return path.is_file() and hashlib.sha256(path.read_bytes()).digest()
+
+    return {
+        str(path.relative_to(directory)): (path.lstat().st_mode, content(path))
+        for path in directory.rglob("*")
+        if "__pycache__" not in path.parts and path.name != ".lock"
+    }
 
 
 class Workshop:
@@ -136,6 +150,17 @@ class Workshop:
             "TRAP_SIGNAL": signal and int(signal),
         }
 
+    def wrap_uv(self, script):
+        """Has some lines of shell run before each uv command of fix's."""
+        (self.tools / "uv").unlink()
+        (self.tools / "uv").write_text(f'#!/bin/sh\n{script}\nexec {UV} "$@"\n')
+        (self.tools / "uv").chmod(0o755)
+
+    def mount_site_apart(self):
+        """A hard link cannot cross from one mount to another."""
+        self.scene.needs_isolation = True
+        self.scene.options += ["--bind", self.site, self.site]
+
     def imports(self, *modules):
         return self.scene.execute(self.python, "-Bc", f"import {', '.join(modules)}").status == 0
 
@@ -145,16 +170,7 @@ class Workshop:
 
     def contents(self):
         """All of the project and its environment, but for bytecode and uv's own lock."""
-        return {
-            str(path.relative_to(self.project)): (
-                path.lstat().st_mode,
-                path.is_file()
-                and not path.is_symlink()
-                and hashlib.sha256(path.read_bytes()).digest(),
-            )
-            for path in self.project.rglob("*")
-            if "__pycache__" not in path.parts and path.name != ".lock"
-        }
+        return contents_of(self.project)
 
     def assert_cured(self, run, *modules):
         """It works, keeps its pins, and stays so."""

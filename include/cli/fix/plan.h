@@ -3,6 +3,8 @@
 
 #include "base/list.h"
 #include "cli/check/findings.h"
+#include "cli/fix/area.h"
+#include "cli/subject/package_records.h"
 #include "policy/advice/installer.h"
 #include "policy/advice/remedy.h"
 
@@ -16,14 +18,20 @@ typedef struct {
 typedef struct {
     Checkup *checkup;
     Installer installer;
+    Area area;
+    const Records *records; /* NULL if no cure is about packages */
     List items;
     List package_steps;
     Script script;      /* that carries those out */
     const Step *enable; /* NULL unless the module is to be turned on */
 } Plan;
 
-Plan plan_make(Checkup *checkup);
+/* `refused` are PlanItem: findings whose cures have turned out to meet an obstacle. */
+Plan plan_make(Checkup *checkup, const List *refused);
 bool plan_is_empty(const Plan *plan);
+
+/* Why an item's cure is left to the user, given a List of Protected, and what they can do. */
+const char *refusal_text(const Plan *plan, const PlanItem *item, const List *in_the_way);
 
 /* The installer, as its users call it. */
 const char *plan_tool(const Plan *plan);

@@ -1,17 +1,14 @@
 /* Puts an environment back as a backup has it. Cut short, it can be done again. */
 #pragma once
 
-#include "cli/fix/backup.h"
-#include "cli/fix/preview.h"
-#include "cli/fix/territory.h"
+#include "cli/fix/aftermath.h"
 
-/* What is known of the installer's run. */
-typedef struct {
-    const Preview *preview;
-    bool finished; /* so each file that it left belongs to a package */
-} Attempt;
+typedef enum {
+    RESTORED_ALL,           /* and compared */
+    RESTORED_BESIDES_USERS, /* what the user has changed meanwhile stays */
+    RESTORED_NOT_ALL,       /* after a complaint */
+} Restored;
 
-/* The user may have been at work meanwhile, so packages that the plan had no part in stay, and what
- * may be the user's is set aside and not deleted. `attempt` is NULL for a backup that an earlier
- * run left. Discards the backup if all went well; false after a complaint. */
-bool restore(const Territory *territory, const Backup *backup, const Attempt *attempt);
+/* What may be the user's is set aside and not deleted. Discards the backup, unless trying again
+ * could help. */
+Restored restore(const Aftermath *aftermath);

@@ -29,9 +29,9 @@ typedef struct {
 
     /* A file of pins that pip and uv are to keep, or NULL. */
     const char *constraints;
-    /* The commands are to say what they would do, and leave the packages alone. A project's files
-     * are still edited, so point `manifest` at a copy. */
-    bool dry_run;
+    /* A project's files are to be edited and locked first, by commands that install nothing. The
+     * last ones then install what is locked. Wheels to install come after a --. */
+    bool in_stages;
 } Installer;
 
 Installer installer_find(Context *context);

@@ -50,6 +50,9 @@ const char *step_replaces(const List *steps, const Step *step);
 /* Whether another of the steps installs a package that one removes. */
 bool steps_bring_back(const List *steps, const char *name);
 
+/* Whether the step does away with the installed package, which has this version, or NULL. */
+bool step_replaces_version(Arena *arena, const Step *step, const char *version);
+
 /* "torch==2.9.1", or the bare name. */
 const char *step_requirement(Arena *arena, const Step *step);
 

@@ -1,17 +1,18 @@
-#include "cli/fix/child.h"
+#include "cli/installers/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/faults.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "cli/common/arguments.h"
 #include "cli/common/output.h"
 #include "host/files.h"
@@ -79,67 +80,82 @@ const char *child_program(Arena *arena, const char *word)
     return NULL;
 }
 
-static _Noreturn void become(const Installer *installer, const char *program, char **argv,
-                             int output, pid_t parent)
+static void set_variables(const Installer *installer, const List *variables)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent || caught)
-        _exit(EXIT_CANNOT_EXECUTE);
-    signal(SIGPIPE, SIG_DFL);
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
+    /* These would have the installer work on another project or directory. */
+    const char *const elsewhere[] = {"UV_PROJECT",
+                                     "UV_WORKING_DIR",
+                                     "UV_WORKING_DIRECTORY",
+                                     "PIXI_PROJECT_MANIFEST",
+                                     "PIP_TARGET",
+                                     "PIP_PREFIX",
+                                     "PIP_ROOT",
+                                     "PIP_PYTHON"};
+    for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
+        unsetenv(elsewhere[i]);
     if (installer->manager == MANAGER_UV_PROJECT) {
         /* If the project asked for another Python, uv would delete the environment. */
         setenv("UV_PYTHON", installer->python, 1);
         setenv("UV_PROJECT_ENVIRONMENT", installer->prefix, 1);
         unsetenv("VIRTUAL_ENV");
     }
+    FOR_EACH (char, variable, variables ? variables : &(List){0})
+        putenv(variable);
+}
+
+static _Noreturn void become(const char *program, char **argv, const int streams[2], pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent || caught)
+        _exit(EXIT_CANNOT_EXECUTE);
+    signal(SIGPIPE, SIG_DFL);
+    dup2(streams[0], STDOUT_FILENO);
+    dup2(streams[1], STDERR_FILENO);
     execv(program, argv);
     complain("cannot run %s: %s", program, strerror(errno));
     _exit(EXIT_CANNOT_EXECUTE);
 }
 
-static void relay(int fd, Text *output)
+static const char *take_text(Arena *arena, int fd)
 {
-    FILE *stream = fdopen(fd, "r");
-    char *line = NULL;
-    size_t size = 0;
-    while (stream && getline(&line, &size, stream) > 0) {
-        /* pip lists all that it is not going to change. */
-        if (after_prefix(line, "Requirement already satisfied"))
-            continue;
-        text_add(output, line);
-        fprintf(stderr, "%s%s", *line == '\n' ? "" : "  ", line);
-    }
-    free(line);
-    if (stream)
-        fclose(stream);
+    Text text = {.arena = arena};
+    char block[4096];
+    for (ssize_t size;
+         (size = pread(fd, block, sizeof block, (off_t)text.length)) > 0 && !arena_exhausted();)
+        text_add_bytes(&text, block, (size_t)size);
+    close(fd);
+    return text_string(&text);
 }
 
-const char *child_run(const Installer *installer, const List *command, Text *output)
+const char *child_run(const Installer *installer, const List *command, const List *variables,
+                      Printed *printed)
 {
     Arena *arena = installer->context->scratch;
     const char *program = child_program(arena, command->items[0]);
     char **argv = arena_alloc(arena, (command->count + 1) * sizeof *argv);
-    int ends[2] = {-1, STDERR_FILENO};
-    if (!program || fault_noted() || (output && pipe2(ends, O_CLOEXEC) != 0))
+    int streams[2] = {STDERR_FILENO, STDERR_FILENO};
+    for (int i = 0; printed && i < 2; i++)
+        streams[i] = memfd_create("installer", MFD_CLOEXEC);
+    if (printed)
+        *printed = (Printed){"", ""};
+    if (!program || fault_noted() || streams[0] < 0 || streams[1] < 0)
         return "could not be started";
     memcpy(argv, command->items, command->count * sizeof *argv);
     fflush(stdout);
     pid_t parent = getpid();
     pid_t child = fork();
-    if (child == 0)
-        become(installer, program, argv, ends[1], parent);
+    if (child == 0) {
+        set_variables(installer, variables);
+        become(program, argv, streams, parent);
+    }
     int error = errno;
     running = child > 0 ? child : 0;
-    if (output) {
-        close(ends[1]);
-        relay(ends[0], output);
-    }
     int status = 0;
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     running = 0;
+    if (printed)
+        *printed = (Printed){take_text(arena, streams[0]), take_text(arena, streams[1])};
     if (child < 0)
         return format(arena, "could not be started: %s", strerror(error));
     if (caught)

@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 #include "base/list.h"
-#include "base/text.h"
 #include "policy/advice/installer.h"
 
 /* From now on SIGINT, SIGTERM and SIGHUP end the installer, and not this process. */
@@ -18,6 +17,13 @@ void interruption_pass_on(void);
 /* The file that a command's first word stands for, or NULL. */
 const char *child_program(Arena *arena, const char *word);
 
-/* Its output goes to stderr, and also to `output` unless that is NULL. Returns NULL, or how it
- * failed, in words. It does not outlive this process. */
-const char *child_run(const Installer *installer, const List *command, Text *output);
+/* What a command printed. */
+typedef struct {
+    const char *output;
+    const char *errors;
+} Printed;
+
+/* `variables` are NAME=VALUE, and may be NULL. If `printed` is NULL, all goes to stderr. Returns
+ * NULL, or how it failed, in words. It does not outlive this process. */
+const char *child_run(const Installer *installer, const List *command, const List *variables,
+                      Printed *printed);

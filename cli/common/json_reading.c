@@ -1,0 +1,40 @@
+#include "cli/common/json_reading.h"
+
+#include "base/text.h"
+#include "host/files.h"
+
+static Arena *in_use;
+
+static void *allocate(size_t size)
+{
+    return arena_alloc(in_use, size);
+}
+
+static void leave_to_arena(void *memory)
+{
+    (void)memory;
+}
+
+const cJSON *json_parse(Arena *arena, const char *text)
+{
+    in_use = arena;
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, leave_to_arena});
+    return cJSON_Parse(text);
+}
+
+const cJSON *json_from_file(Arena *arena, const char *path)
+{
+    Text text = {.arena = arena};
+    return file_read(path, (size_t)1 << 30, &text) == 0 ? json_parse(arena, text_string(&text))
+                                                        : NULL;
+}
+
+const cJSON *json_member(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+const char *json_text(const cJSON *object, const char *name)
+{
+    return cJSON_GetStringValue(json_member(object, name));
+}

@@ -1,0 +1,183 @@
+#include "cli/fix/attempt.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/faults.h"
+#include "base/text.h"
+#include "cli/check/analyses.h"
+#include "cli/common/output.h"
+#include "cli/common/saving.h"
+#include "cli/common/target.h"
+#include "cli/fix/aftermath.h"
+#include "cli/fix/backup.h"
+#include "cli/fix/outcome.h"
+#include "cli/fix/protection.h"
+#include "cli/fix/restore.h"
+#include "cli/fix/set_aside.h"
+#include "cli/fix/watch.h"
+#include "cli/installers/child.h"
+#include "cli/installers/resolving.h"
+#include "host/files.h"
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    const Resolution *resolution;
+    Records before;
+    List irreplaceable; /* of Protected: those that the plan does not touch */
+    List on_gpu;
+    Backup backup;
+} Attempt;
+
+Checkup *examine(const Arguments *arguments)
+{
+    Target *target = ARENA_NEW(arguments->arena, Target);
+    if (!target || !target_open(target, arguments, path_operand(arguments, 0)))
+        return NULL;
+    Checkup *checkup = ARENA_NEW(arguments->arena, Checkup);
+    if (checkup)
+        checkup_run(checkup, target);
+    if (checkup && fault_noted())
+        complain("could not read all of %s: %s", target->path, strerror((int)-fault_noted()));
+    return fault_noted() ? NULL : checkup;
+}
+
+/* The question may have waited long for its answer. Returns what has changed since, or NULL. */
+static const char *changed_since_preview(const Attempt *attempt)
+{
+    FOR_EACH (const Change, text, &attempt->resolution->texts) {
+        Text now = {.arena = attempt->arena};
+        file_read(text->path, (size_t)1 << 30, &now);
+        if (!equal(text_string(&now), text->earlier))
+            return text->path;
+    }
+    FOR_EACH (const Record, record, &attempt->before.packages) {
+        const RecordedFile *listed = NULL;
+        FOR_EACH (const RecordedFile, file, records_of_file(attempt->plan->records, record->path))
+            listed = file->owner->installed == record->installed ? file : listed;
+        if (!listed)
+            return record->name;
+    }
+    return NULL;
+}
+
+static void note_what_must_stay(Attempt *attempt)
+{
+    attempt->on_gpu = projects_on_gpu(attempt->plan->checkup);
+    FOR_EACH (const Record, record, &attempt->before.packages) {
+        const char *reason = why_irreplaceable(&attempt->plan->installer, record);
+        Protected *protected = reason && !resolution_find(attempt->resolution, record->name) &&
+                                       !is_from_locked_source(&attempt->plan->installer, record)
+                                   ? ARENA_NEW(attempt->arena, Protected)
+                                   : NULL;
+        if (protected)
+            *protected = (Protected){record, reason};
+        list_add(attempt->arena, &attempt->irreplaceable, protected);
+    }
+}
+
+/* What the installer did that it had not said it would, in words. */
+static List surprises(const Attempt *attempt, const Aftermath *aftermath)
+{
+    Arena *arena = attempt->arena;
+    List texts = {0};
+    FOR_EACH (const Protected, protected, &attempt->irreplaceable)
+        FOR_EACH (const RecordedFile, file, &protected->record->files) {
+            const KeptFile *old = map_get(&aftermath->kept, file->path);
+            if (!old || is_bytecode(file->path) || is_unchanged(arena, old))
+                continue;
+            list_add(arena, &texts,
+                     format(arena, "%s has lost files, and it %s",
+                            record_text(arena, protected->record), protected->reason));
+            break;
+        }
+    FOR_EACH (const Record, old, &attempt->before.packages) {
+        List present = records_named(&aftermath->now, old->name);
+        bool is_there = false;
+        FOR_EACH (const Record, record, &present)
+            is_there |= equal(record->path, old->path);
+        if (!is_there && !attempt->resolution->is_partial &&
+            !resolution_find(attempt->resolution, old->name))
+            list_add(arena, &texts,
+                     format(arena, "%s is gone, which was not planned", record_text(arena, old)));
+    }
+    FOR_EACH (const Record, added, &aftermath->added) {
+        const PackageChange *change = resolution_find(attempt->resolution, added->name);
+        if (change && change->is_conda == (added->kind == RECORD_CONDA) &&
+            !attempt->resolution->is_partial && !change_brings(change, added))
+            list_add(
+                arena, &texts,
+                format(arena, "%s is there, which was not planned", record_text(arena, added)));
+    }
+    return texts;
+}
+
+/* Returns why the change is not to be kept, or NULL. */
+static const char *judge(const Attempt *attempt, const Aftermath *aftermath, Checkup **kept)
+{
+    Arena *arena = attempt->arena;
+    const Checkup *before = attempt->plan->checkup;
+    Checkup *after = examine(before->target->arguments);
+    if (!after || interruption())
+        return interruption() ? "interrupted" : "the result could not be checked";
+    Outcome outcome = outcome_of(before, after);
+    List harm = surprises(attempt, aftermath);
+    const Installed *on_cpu = now_without_gpu(after, &attempt->on_gpu);
+    if (on_cpu)
+        list_add(arena, &harm,
+                 format(arena, "the index's %s is a build for the CPU, in place of one for the GPU",
+                        installed_text(arena, on_cpu)));
+    list_add_all(arena, &harm, &outcome.harm);
+    FOR_EACH (const char, text, &harm)
+        complain("after the change, %s", text);
+    if (harm.count || !outcome.cured.count)
+        return harm.count ? "that made things worse" : "that cured nothing";
+    SetAside aside = {&attempt->plan->area};
+    bool is_safe = set_aside_users_old_files(&aside, aftermath);
+    set_aside_mention(&aside);
+    *kept = is_safe ? after : *kept;
+    return is_safe ? NULL : "your own files could not be kept";
+}
+
+Result attempt_round(const Round *round, Checkup **after)
+{
+    const Plan *plan = &round->plan;
+    Arena *arena = plan->checkup->arena;
+    Attempt attempt = {arena, plan, &round->preview.resolution, area_records(&plan->area, false)};
+    if (changed_since_preview(&attempt)) {
+        complain("%s has changed since the dry run; nothing was changed, so run fix again",
+                 changed_since_preview(&attempt));
+        return RESULT_NOT_STARTED;
+    }
+    note_what_must_stay(&attempt);
+    List unkept = {0};
+    Watch watch;
+    if (!backup_make(&attempt.backup, &plan->area, &attempt.before, attempt.resolution, &unkept))
+        return RESULT_NOT_STARTED;
+    if (!watch_start(&watch, arena, &attempt.backup, &unkept)) {
+        backup_discard(arena, &attempt.backup);
+        return RESULT_NOT_STARTED;
+    }
+    const char *failure = resolution_apply(attempt.resolution);
+    watch_stop(&watch);
+
+    /* What stopped the installer may have passed. */
+    faults_clear();
+    Aftermath aftermath = aftermath_of(&plan->area, &attempt.backup, &attempt.before,
+                                       failure ? INSTALLER_FAILED : INSTALLER_FINISHED);
+    const char *fault = failure ? format(arena, "%s %s", plan_tool(plan), failure)
+                                : judge(&attempt, &aftermath, after);
+    if (!fault) {
+        backup_discard(arena, &attempt.backup);
+        return RESULT_APPLIED;
+    }
+    complain("%s; putting back what was there", fault);
+    Restored restored = restore(&aftermath);
+    if (restored == RESTORED_NOT_ALL)
+        return RESULT_UNFINISHED;
+    fputs(restored == RESTORED_ALL ? "All is as it was.\n"
+                                   : "All is back, but for what you changed meanwhile.\n",
+          stderr);
+    return RESULT_PUT_BACK;
+}

@@ -1,0 +1,29 @@
+#include "cli/installers/pip.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "host/files.h"
+
+void pip_resolve(Resolution *resolution, const List *command)
+{
+    Arena *arena = resolution->arena;
+    const char *path = path_join(arena, resolution->directory, "report.json");
+    if (!resolution_ask(resolution,
+                        command_with(arena, command, "--dry-run", "--report", path, NULL))) {
+        /* pip has had both since 22.2. */
+        if (resolution_lacks_option(resolution, "--dry-run"))
+            list_add(arena, &resolution->commands, command);
+        return;
+    }
+    Text report = {.arena = arena};
+    file_read(path, (size_t)1 << 30, &report);
+    List pins = {0};
+    FOR_EACH_JSON (item,
+                   json_member(resolution_read(resolution, text_string(&report)), "install")) {
+        const char *name = json_text(json_member(item, "metadata"), "name");
+        const char *version = json_text(json_member(item, "metadata"), "version");
+        resolution_add(resolution, (PackageChange){name, version});
+        list_add(arena, &pins, format(arena, "%s==%s", name, version));
+    }
+    resolution_add_exact_install(resolution, command, &pins);
+}

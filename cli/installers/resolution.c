@@ -1,0 +1,118 @@
+#include "cli/installers/resolution.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/requirements.h"
+#include "base/text.h"
+
+const PackageChange *resolution_find(const Resolution *resolution, const char *name)
+{
+    Arena *arena = resolution->arena;
+    name = package_name(arena, name, strlen(name));
+    FOR_EACH (const PackageChange, change, &resolution->changes)
+        if (equal(package_name(arena, change->name, strlen(change->name)), name))
+            return change;
+    return NULL;
+}
+
+void resolution_add(Resolution *resolution, PackageChange change)
+{
+    Arena *arena = resolution->arena;
+    PackageChange *added = change.name ? ARENA_NEW(arena, PackageChange) : NULL;
+    if (!added)
+        return;
+    *added = change;
+    if (!change.is_conda)
+        added->name = package_name(arena, change.name, strlen(change.name));
+    const PackageChange *earlier = resolution_find(resolution, change.name);
+    if (earlier && earlier->is_conda == change.is_conda)
+        list_remove(&resolution->changes, earlier);
+    list_add(arena, &resolution->changes, added);
+}
+
+static size_t end_of_options(const List *command)
+{
+    size_t end = 0;
+    while (end < command->count && !equal(command->items[end], "--"))
+        end++;
+    return end;
+}
+
+List command_with(Arena *arena, const List *command, ...)
+{
+    List longer = {0};
+    size_t end = end_of_options(command);
+    list_add_all(arena, &longer, &(List){command->items, end});
+    va_list words;
+    va_start(words, command);
+    for (const char *word; (word = va_arg(words, const char *));)
+        list_add(arena, &longer, word);
+    va_end(words);
+    for (size_t i = end; i < command->count; i++)
+        list_add(arena, &longer, command->items[i]);
+    return longer;
+}
+
+void resolution_add_exact_install(Resolution *resolution, const List *command, const List *pins)
+{
+    Arena *arena = resolution->arena;
+    List *exact = pins->count ? ARENA_NEW(arena, List) : NULL;
+    if (!exact)
+        return;
+    list_add_all(arena, exact, &(List){command->items, end_of_options(command)});
+    list_add(arena, exact, list_has_string(command, "--no-deps") ? NULL : "--no-deps");
+    list_add_all(arena, exact, pins);
+    list_add(arena, &resolution->commands, exact);
+}
+
+bool resolution_ask(Resolution *resolution, List command)
+{
+    resolution->failure = child_run(resolution->installer, &command, NULL, &resolution->printed);
+    return !resolution->failure;
+}
+
+const cJSON *resolution_read(Resolution *resolution, const char *answer)
+{
+    const cJSON *json = json_parse(resolution->arena, answer);
+    if (!json)
+        resolution->failure = "gave an answer that is not JSON";
+    return json;
+}
+
+bool resolution_lacks_option(Resolution *resolution, const char *option)
+{
+    const char *errors = resolution->printed.errors;
+    if (interruption() || !strstr(errors, "Usage:") || !strstr(errors, option))
+        return false;
+    resolution->failure = NULL;
+    resolution->is_partial = true;
+    return true;
+}
+
+List change_replaces(const Records *records, const PackageChange *change)
+{
+    List replaced = {0};
+    const char *site = NULL;
+    List namesakes = records_named(records, change->name);
+    FOR_EACH (const Record, record, &namesakes) {
+        bool is_conda = record->kind == RECORD_CONDA;
+        /* What an earlier site hides is left where it is. */
+        const char *home = is_conda ? site : path_parent(records->arena, record->path);
+        site = site ? site : home;
+        if (home == site || equal(home, site))
+            list_add(records->arena, &replaced,
+                     change->version || is_conda == change->is_conda ? record : NULL);
+    }
+    return replaced;
+}
+
+bool change_brings(const PackageChange *change, const Record *record)
+{
+    if (!change->version || change->is_conda != (record->kind == RECORD_CONDA))
+        return false;
+    if (change->is_conda)
+        return equal(change->version, record->version) && equal(change->build, record->build);
+    return !*change->version || release_compare(change->version, record->version) == 0;
+}

@@ -1,0 +1,123 @@
+#include "cli/installers/resolving.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/common/saving.h"
+#include "cli/common/tree.h"
+#include "cli/installers/child.h"
+#include "cli/installers/conda.h"
+#include "cli/installers/pip.h"
+#include "cli/installers/pixi.h"
+#include "cli/installers/project_copy.h"
+#include "cli/installers/uv.h"
+#include "policy/advice/hint.h"
+#include "policy/advice/prefix_commands.h"
+#include "policy/advice/remedy.h"
+
+static bool has_word(const List *command, size_t place, const char *word)
+{
+    return place < command->count && equal(command->items[place], word);
+}
+
+/* One script may use two tools, as conda's environments have pip for their wheels. */
+static void resolve_command(Resolution *resolution, const List *command, const List *in_copy,
+                            const char *manifest_copy)
+{
+    bool is_pip = has_word(command, 1, "-m");
+    bool is_uv_pip = has_word(command, 1, "pip");
+    if ((is_pip && has_word(command, 3, "uninstall")) ||
+        (is_uv_pip && has_word(command, 2, "uninstall")))
+        list_add(resolution->arena, &resolution->commands, command);
+    else if (is_pip)
+        pip_resolve(resolution, command);
+    else if (is_uv_pip)
+        uv_pip_resolve(resolution, command);
+    else if (has_word(command, 0, resolution->installer->conda))
+        conda_resolve(resolution, command);
+    else if (has_word(command, 1, "sync"))
+        uv_sync_resolve(resolution, command, in_copy);
+    else if (has_word(command, 1, "install") || has_word(command, 1, "reinstall"))
+        pixi_resolve(resolution, command, manifest_copy);
+    else
+        resolution_ask(resolution, *in_copy);
+}
+
+/* What the steps themselves say, where the installer has not. */
+static void add_steps(Resolution *resolution, const List *steps)
+{
+    FOR_EACH (const Step, step, steps) {
+        if (resolution_find(resolution, step->name))
+            continue;
+        bool is_conda = installer_uses_conda(resolution->installer, step);
+        List installed = records_named(resolution->records, step->name);
+        const Record *same =
+            installed.count ? installed.items[is_conda ? 0 : installed.count - 1] : NULL;
+        if (step->kind == STEP_REINSTALL && same)
+            resolution_add(resolution, (PackageChange){same->name, same->version, same->build,
+                                                       same->kind == RECORD_CONDA});
+        else if (step->kind != STEP_REMOVE && resolution->is_partial &&
+                 step_replaces_version(resolution->arena, step, same ? same->version : NULL))
+            resolution_add(resolution, (PackageChange){step->name, ""});
+    }
+}
+
+Resolution resolve_steps(const Installer *installer, const Records *records, const List *steps,
+                         const char *directory)
+{
+    Arena *arena = installer->context->scratch;
+    Resolution resolution = {installer, arena, records, directory};
+    Installer staged = *installer;
+    staged.in_stages = true;
+    Script script = script_for(&staged, steps);
+    ProjectCopy copy = {arena, path_join(arena, directory, "copy")};
+    if (installer->manifest && !project_copy_make(&copy, installer->manifest, &script.files))
+        resolution.failure = "could not be prepared";
+    if (installer->manifest)
+        staged.manifest = format(arena, "%s%s", copy.root, installer->manifest);
+    Script in_copy = script_for(&staged, steps);
+
+    /* pip and uv remove what they are told to, and no more. */
+    FOR_EACH (const Step, step, steps)
+        if (step->kind == STEP_REMOVE && installer->manager != MANAGER_PIXI &&
+            !installer_uses_conda(installer, step))
+            resolution_add(&resolution, (PackageChange){step->name});
+    if (in_copy.commands.count != script.commands.count && !resolution.failure)
+        resolution.failure = "could not be prepared";
+    for (size_t i = 0; i < script.commands.count && !resolution.failure; i++)
+        resolve_command(&resolution, script.commands.items[i], in_copy.commands.items[i],
+                        staged.manifest);
+    add_steps(&resolution, steps);
+    project_copy_read(&copy);
+    resolution.texts = copy.texts;
+    tree_remove(copy.root);
+    return resolution;
+}
+
+bool index_has(const Installer *installer, const List *steps)
+{
+    Installer plain = *installer;
+    plain.constraints = NULL;
+    Script script = {0};
+    prefix_commands(&plain, steps, &script);
+    Resolution asking = {installer, installer->context->scratch};
+    FOR_EACH (const List, command, &script.commands)
+        if (!resolution_ask(&asking, command_with(asking.arena, command, "--dry-run", NULL)))
+            return false;
+    return true;
+}
+
+const char *resolution_apply(const Resolution *resolution)
+{
+    List changes = {0};
+    FOR_EACH (const Change, text, &resolution->texts)
+        plan_change(resolution->arena, &changes, *text);
+    if (!save_changes(resolution->arena, &changes))
+        return "could not be given the project's new files";
+    FOR_EACH (const List, command, &resolution->commands) {
+        const char *failure =
+            child_run(resolution->installer, command, &resolution->variables, NULL);
+        if (failure)
+            return failure;
+    }
+    return NULL;
+}

@@ -1,0 +1,1 @@
+cli_sources += files('package_records.c')

@@ -1,0 +1,12 @@
+/* Carries out a plan's changes to packages, judges the result, and goes back if it is no good. */
+#pragma once
+
+#include "cli/check/findings.h"
+#include "cli/common/arguments.h"
+#include "cli/fix/account.h"
+
+/* Looks at the disk afresh. NULL after a complaint. */
+Checkup *examine(const Arguments *arguments);
+
+/* Sets `after` if the changes are kept. */
+Result attempt_round(const Round *round, Checkup **after);

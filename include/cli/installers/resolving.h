@@ -1,0 +1,17 @@
+/* The three things that `fix` asks of any installer. */
+#pragma once
+
+#include "base/list.h"
+#include "cli/installers/resolution.h"
+#include "cli/subject/package_records.h"
+#include "policy/advice/installer.h"
+
+/* What would these steps change? Writes only to the directory, which is empty. */
+Resolution resolve_steps(const Installer *installer, const Records *records, const List *steps,
+                         const char *directory);
+
+/* Could these wheels, each a Step with its version, be installed again from an index? */
+bool index_has(const Installer *installer, const List *steps);
+
+/* Make those changes, and no others. Returns NULL, or how that failed, in words. */
+const char *resolution_apply(const Resolution *resolution);

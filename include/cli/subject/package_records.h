@@ -1,0 +1,63 @@
+/* Which files each installed package has, by every kind of record that installers keep. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/map.h"
+
+typedef enum {
+    RECORD_WHEEL, /* NAME-VERSION.dist-info */
+    RECORD_EGG,   /* .egg-info, .egg or .egg-link, from setuptools or distutils */
+    RECORD_CONDA, /* conda-meta/NAME-VERSION-BUILD.json */
+} RecordKind;
+
+typedef struct {
+    RecordKind kind;
+    const char *name;    /* as package_name() spells it, but for conda's */
+    const char *version; /* "" if it does not say */
+    const char *build;   /* conda's build string, else NULL */
+    const char *url;     /* of conda's archive, or NULL */
+    const char *path;
+    const char *file_list; /* the file that lists the others, and is written anew by each install */
+    uint64_t installed;    /* the time of that, or of the record if that is missing */
+    List files;            /* of RecordedFile */
+} Record;
+
+typedef struct {
+    const char *path; /* see records_real_path() */
+    const Record *owner;
+    int64_t size; /* -1 if it is not recorded */
+} RecordedFile;
+
+/* Start one with its arena and the real paths of its site-packages directories. */
+typedef struct {
+    Arena *arena;
+    List sites;
+    /* From a path to the one at which to read it instead; for records that are in a backup. */
+    Map moved;
+    List packages; /* of Record. A wheel that is part of a conda package is not among them. */
+    Map files;     /* from a path to a List of RecordedFile */
+    Map holders;   /* the set of directories that have recorded files somewhere below them */
+    List linked;   /* directories that a link in a site leads to, with recorded files in them */
+    Map real_directories;
+} Records;
+
+/* Of all that is in the sites, and in the conda-meta of the prefix, which may be NULL. */
+void records_read(Records *records, const char *prefix);
+
+/* Of those among the paths that are records. */
+void records_read_among(Records *records, const List *paths);
+
+/* A file has one such name, whichever links to directories lead to it. */
+const char *records_real_path(Records *records, const char *path);
+
+/* A List of RecordedFile, one for each package that lists the path. */
+const List *records_of_file(const Records *records, const char *path);
+
+/* Every Record of that name. A conda package and a wheel may share one. */
+List records_named(const Records *records, const char *name);
+
+/* "torch 2.9.0" */
+const char *record_text(Arena *arena, const Record *record);
