@@ -19,13 +19,17 @@ def processor_seconds(job):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def check_vllm(directory):
+def vllm_prefix(directory):
     """STACKS_KEEP names a directory where tests/stacks has built it already."""
     prefix = os.path.join(os.environ.get("STACKS_KEEP", directory), "vllm")
     if not os.path.isdir(prefix):
         pins = ROOT / "tests/stacks/pins/vllm.txt"
         prefix = python_with("vllm", "--no-deps", "--requirement", pins).parent.parent
-    job = Job(COMMAND, "check", prefix)
+    return prefix
+
+
+def check_vllm(directory):
+    job = Job(COMMAND, "check", vllm_prefix(directory))
     (timing,) = race(9, job)
     processor = statistics.median(processor_seconds(job) for _ in range(5))
     yield f"{timing} warm (at most 500 ms)", timing.median <= 0.5

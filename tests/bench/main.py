@@ -5,11 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import attaching, checking, costs, growth, start_up
+from . import attaching, checking, costs, fixing, growth, start_up
 
 BENCHMARKS = {
     job.__name__: job
-    for part in (costs, growth, start_up, attaching, checking)
+    for part in (costs, growth, start_up, attaching, checking, fixing)
     for job in part.BENCHMARKS
 }
 
