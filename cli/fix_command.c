@@ -22,6 +22,7 @@
 #include "cli/fix/area.h"
 #include "cli/fix/attempt.h"
 #include "cli/fix/backup_index.h"
+#include "cli/fix/backup_notes.h"
 #include "cli/fix/obstacles.h"
 #include "cli/fix/outcome.h"
 #include "cli/fix/plan.h"
@@ -84,6 +85,7 @@ static bool settle_earlier_run(const Arguments *arguments, const Area *area)
             backup_removal_text(area->arena, &backup));
         return false;
     }
+    notes_read(area->arena, &backup);
     Aftermath aftermath = aftermath_of(area, &backup, NULL, INSTALLER_OF_EARLIER_RUN);
     if (restore(&aftermath) == RESTORED_NOT_ALL)
         return false;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -118,4 +119,15 @@ bool copy_file(Arena *arena, const char *from, const char *to)
 bool link_or_copy(Arena *arena, const char *from, const char *to)
 {
     return linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0 || copy_file(arena, from, to);
+}
+
+bool same_bytes(const char *a, const char *b)
+{
+    Mapping one = {0};
+    Mapping other = {0};
+    bool same = file_map(a, &one) == 0 && file_map(b, &other) == 0 && one.size == other.size &&
+                memcmp(one.bytes, other.bytes, one.size) == 0;
+    file_unmap(&one);
+    file_unmap(&other);
+    return same;
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "host/files.h"
 #include "host/links.h"
+#include "host/packages.h"
 
 static bool looks_the_same(const FileStatus *a, const FileStatus *b)
 {
@@ -20,17 +21,6 @@ bool is_kept_whole(const KeptFile *old)
     FileStatus kept;
     return old->kept && link_status(old->kept, &kept) == 0 &&
            looks_the_same(&kept, &old->entry.status);
-}
-
-static bool same_bytes(const char *a, const char *b)
-{
-    Mapping one = {0};
-    Mapping other = {0};
-    bool same = file_map(a, &one) == 0 && file_map(b, &other) == 0 && one.size == other.size &&
-                memcmp(one.bytes, other.bytes, one.size) == 0;
-    file_unmap(&one);
-    file_unmap(&other);
-    return same;
 }
 
 bool is_unchanged(Arena *arena, const KeptFile *old)
@@ -56,7 +46,7 @@ static Records records_in_backup(const Area *area, const Backup *backup)
         if (is_kept_whole(old))
             map_put(area->arena, &records.moved, old->entry.path, old->kept);
     }
-    records_read_among(&records, &paths);
+    records_read(&records, &paths);
     return records;
 }
 
@@ -88,6 +78,10 @@ static uint64_t time_of(const char *path)
 
 static bool is_installers(const Aftermath *aftermath, const Record *added)
 {
+    /* Part of it may be gone already, or back. */
+    if (map_get(&aftermath->going_back, added->file_list) &&
+        added->installed <= aftermath->backup->ended_by)
+        return true;
     bool in_time = added->installed <= aftermath->backup->ran_until;
     bool is_from_index =
         !file_exists(path_join(aftermath->area->arena, added->path, "direct_url.json"));
@@ -113,13 +107,15 @@ static bool is_whole(const Aftermath *aftermath, const Record *namesake)
         if (!has_all_files(record))
             return false;
     return present.count ||
-           is_named(aftermath->area->arena, &aftermath->backup->removals, namesake);
+           is_named(aftermath->area->arena, &aftermath->backup->removals, namesake) ||
+           is_named(aftermath->area->arena, &aftermath->uninstalled, namesake);
 }
 
 static bool was_edited_later(const Aftermath *aftermath, const Record *record)
 {
     FOR_EACH (const RecordedFile, file, &record->files)
         if (!is_bytecode(file->path) && !is_directory(file->path) &&
+            !map_get(&aftermath->going_back, file->path) &&
             time_of(file->path) > aftermath->backup->ended_by)
             return true;
     return false;
@@ -140,7 +136,7 @@ static bool has_user_taken_over(const Aftermath *aftermath)
         if (time_of(text->path) > backup->ended_by && !equal(text_string(&now), text->before))
             return true;
     }
-    return aftermath->staying.count;
+    return aftermath->staying.count || aftermath->uninstalled.count;
 }
 
 static bool is_given_up(const Aftermath *aftermath, const Record *old)
@@ -171,6 +167,12 @@ static bool has_done_all(const Aftermath *aftermath)
 static void sort_packages(Aftermath *aftermath)
 {
     Arena *arena = aftermath->area->arena;
+    FOR_EACH (const char, path, &aftermath->backup->left_by_installer) {
+        const Package *package = package_from_path(arena, path);
+        if (package && !file_exists(path) && !map_get(&aftermath->going_back, path) &&
+            !records_named(&aftermath->now, package->name).count)
+            list_add(arena, &aftermath->uninstalled, package->name);
+    }
     FOR_EACH (const Record, record, &aftermath->now.packages)
         list_add(arena, &aftermath->added, is_as_it_was(aftermath, record) ? NULL : record);
     FOR_EACH (const Record, added, &aftermath->added)
@@ -199,6 +201,8 @@ Aftermath aftermath_of(const Area *area, const Backup *backup, const Records *be
     Aftermath aftermath = {area, backup, end};
     FOR_EACH (const KeptFile, old, &backup->files)
         map_put(area->arena, &aftermath.kept, old->entry.path, old);
+    FOR_EACH (const char, path, &backup->going_back)
+        map_put(area->arena, &aftermath.going_back, path, path);
     aftermath.before = before ? *before : records_in_backup(area, backup);
     aftermath.now = area_records(area, false);
     sort_packages(&aftermath);
@@ -236,15 +240,17 @@ Author author_of(const Aftermath *aftermath, const TreeEntry *entry)
     }
     if (is_bytecode(entry->path))
         return aftermath->user_took_over ? BY_USER : BY_INSTALLER;
-    if (is_of_new_package || map_get(&aftermath->needed, entry->path))
+    if (is_of_new_package || map_get(&aftermath->needed, entry->path) ||
+        (map_get(&aftermath->going_back, entry->path) && (is_later || S_ISDIR(entry->status.mode))))
         return is_later ? BY_EITHER : BY_INSTALLER;
     if (is_later)
         return BY_USER;
     /* A file that is moved, or unpacked from an archive, keeps its old time. */
     if (aftermath->user_took_over && entry->status.changed > backup->ended_by)
         return BY_USER;
-    if (!area_is_installers(aftermath->area, &backup->extent, entry->path))
-        return aftermath->left_nothing_half_done ? BY_USER : BY_EITHER;
+    Writer writer = usual_writer(aftermath->area, &backup->extent, entry->path);
+    if (writer != WRITER_INSTALLER)
+        return writer == WRITER_USER || aftermath->left_nothing_half_done ? BY_USER : BY_EITHER;
     return has_another_name(entry->path) ||
                    (entry->status.changed <= backup->ran_until &&
                     !aftermath->left_nothing_half_done && is_in_new_package(aftermath, entry->path))
@@ -266,9 +272,10 @@ bool is_wanted_back(const Aftermath *aftermath, const KeptFile *old, bool has_go
         return false;
     if (!has_gone)
         return true;
-    if (aftermath->end == INSTALLER_FINISHED && !has_owner &&
-        !area_is_installers(aftermath->area, &aftermath->backup->extent, path))
-        return false;
+    Writer writer = usual_writer(aftermath->area, &aftermath->backup->extent, path);
+    if (!has_owner && (writer == WRITER_USER ||
+                       (writer == WRITER_EITHER && aftermath->end == INSTALLER_FINISHED)))
+        return map_get(&aftermath->going_back, path);
     /* What was around a package that is given up would be left with nothing in it. */
     if (aftermath->given_up.count && (S_ISDIR(old->entry.status.mode) || is_bytecode(path)))
         return false;
@@ -279,5 +286,5 @@ bool is_wanted_back(const Aftermath *aftermath, const KeptFile *old, bool has_go
     const char *around = path_parent(arena, path);
     while (!file_exists(around) && around[1])
         around = path_parent(arena, around);
-    return time_of(around) <= aftermath->backup->ended_by;
+    return map_get(&aftermath->going_back, path) || time_of(around) <= aftermath->backup->ended_by;
 }

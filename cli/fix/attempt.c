@@ -113,6 +113,25 @@ static List surprises(const Attempt *attempt, const Aftermath *aftermath)
     return texts;
 }
 
+/* Their index can give those back, and some packages are known to share files. */
+static void mention_files_written_over(const Attempt *attempt, const Aftermath *aftermath)
+{
+    List mentioned = {0};
+    FOR_EACH (const Record, added, &aftermath->added)
+        FOR_EACH (const RecordedFile, file, &added->files)
+            FOR_EACH (const RecordedFile, other, records_of_file(&aftermath->now, file->path)) {
+                const KeptFile *old = map_get(&aftermath->kept, file->path);
+                if (list_has(&aftermath->added, other->owner) ||
+                    list_has(&mentioned, other->owner) || other->owner->kind == RECORD_CONDA ||
+                    !old || is_bytecode(file->path) || !old->entry.status.size ||
+                    !is_kept_whole(old) || same_bytes(old->kept, file->path))
+                    continue;
+                list_add(attempt->arena, &mentioned, other->owner);
+                complain("%s has written over files of %s, such as %s", added->name,
+                         other->owner->name, file->path);
+            }
+}
+
 /* Returns why the change is not to be kept, or NULL. */
 static const char *judge(const Attempt *attempt, const Aftermath *aftermath, Checkup **kept)
 {
@@ -133,6 +152,7 @@ static const char *judge(const Attempt *attempt, const Aftermath *aftermath, Che
         complain("after the change, %s", text);
     if (harm.count || !outcome.cured.count)
         return harm.count ? "that made things worse" : "that cured nothing";
+    mention_files_written_over(attempt, aftermath);
     SetAside aside = {&attempt->plan->area};
     bool is_safe = set_aside_users_old_files(&aside, aftermath);
     set_aside_mention(&aside);
@@ -155,7 +175,7 @@ Result attempt_round(const Round *round, Checkup **after)
     Watch watch;
     if (!backup_make(&attempt.backup, &plan->area, &attempt.before, attempt.resolution, &unkept))
         return RESULT_NOT_STARTED;
-    if (!watch_start(&watch, arena, &attempt.backup, &unkept)) {
+    if (!watch_start(&watch, &plan->area, &attempt.backup, &unkept)) {
         backup_discard(arena, &attempt.backup);
         return RESULT_NOT_STARTED;
     }
@@ -177,7 +197,8 @@ Result attempt_round(const Round *round, Checkup **after)
     if (restored == RESTORED_NOT_ALL)
         return RESULT_UNFINISHED;
     fputs(restored == RESTORED_ALL ? "All is as it was.\n"
-                                   : "All is back, but for what you changed meanwhile.\n",
+                                   : "The packages are as they were. What else changed meanwhile "
+                                     "stays, or is set aside.\n",
           stderr);
     return RESULT_PUT_BACK;
 }

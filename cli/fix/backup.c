@@ -14,6 +14,7 @@
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
 #include "cli/common/tree.h"
+#include "cli/fix/backup_notes.h"
 #include "cli/installers/child.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -104,7 +105,8 @@ static bool keep(Keeper *keeper, const TreeEntry *entry)
     if (is_bytecode(entry->path) && !is_outgoing(keeper, entry->path))
         return true;
     old->kept = format(arena, "%s/%zu", (char *)backup->directories.items[0], backup->files.count);
-    if (keeper->links_are_free && link_into_backup(keeper, old))
+    if (keeper->links_are_free && !path_within_any(entry->path, &backup->extent.shared) &&
+        link_into_backup(keeper, old))
         return true;
     if (S_ISLNK(entry->status.mode))
         return copy_file(arena, entry->path, old->kept);
@@ -117,7 +119,14 @@ static bool keep(Keeper *keeper, const TreeEntry *entry)
 static bool keep_files(Keeper *keeper)
 {
     Arena *arena = keeper->area->arena;
-    List entries = extent_entries(arena, &keeper->backup->extent);
+    Extent *extent = &keeper->backup->extent;
+    List entries = extent_entries(arena, extent, &extent->roots);
+    /* A new package's files may go through a link, as to a directory of the user's settings. */
+    FOR_EACH (const TreeEntry, entry, &entries)
+        if (S_ISLNK(entry->status.mode) && is_directory(entry->path))
+            extent_add_shared(arena, extent, entry->path);
+    List shared = extent_entries(arena, extent, &extent->shared);
+    list_add_all(arena, &entries, &shared);
     FOR_EACH (const TreeEntry, entry, &entries)
         if (!keep(keeper, entry))
             return false;
@@ -180,8 +189,10 @@ bool backup_make(Backup *backup, const Area *area, const Records *records,
         tree_remove(directory_in_root(area, root));
     bool sound = tree_remove(directory) && mkdir(directory, 0700) == 0;
     keeper.backup_fd = sound ? open(directory, O_PATH | O_CLOEXEC) : -1;
-    sound = keeper.backup_fd >= 0 && keep_texts(&keeper, resolution) && keep_files(&keeper) &&
-            backup_write_index(area, backup);
+    sound = keeper.backup_fd >= 0 && keep_texts(&keeper, resolution) && keep_files(&keeper);
+    if (sound)
+        note_running(backup);
+    sound = sound && backup_write_index(area, backup);
     int error = errno;
     close(keeper.backup_fd);
     close(keeper.parent_fd);

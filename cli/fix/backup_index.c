@@ -2,12 +2,12 @@
  * environment's path and the summary come records whose first string is a letter:
  *   n NAME    t PATH TEXT    e PATH "MODE SIZE TIME [USER GROUP]" KEPT
  * and since format 2:
- *   r REMOVED-NAME    a (any may change)    p PLANNED-TEXT    w ROOT    s SKIPPED    k DIRECTORY
+ *   r REMOVED-NAME    a (any may change)    p PLANNED-TEXT    k DIRECTORY
+ *   w ROOT    u SHARED-ROOT    s SKIPPED
  * It is written last and removed first, so a directory without one holds nothing of value. */
 #include "cli/fix/backup_index.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,9 +22,6 @@
 #include "cli/common/output.h"
 #include "host/files.h"
 #include "host/links.h"
-
-/* How long an installer may have outlived the last note that it was at work, in nanoseconds. */
-static const uint64_t unnoted_time = 1000000000;
 
 const char *backup_directory(const Area *area)
 {
@@ -47,6 +44,7 @@ static void write_records(FILE *file, const Backup *backup)
     write_strings(file, 'n', &backup->names);
     write_strings(file, 'r', &backup->removals);
     write_strings(file, 'w', &backup->extent.roots);
+    write_strings(file, 'u', &backup->extent.shared);
     write_strings(file, 's', &backup->extent.skipped);
     write_strings(file, 'k', &backup->directories);
     if (backup->may_change_any)
@@ -75,7 +73,6 @@ bool backup_write_index(const Area *area, const Backup *backup)
     write_records(file, backup);
     fprintf(file, "end%c", 0);
     bool sound = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    backup_note_time(area->arena, backup, false);
     return fclose(file) == 0 && sound && !fault_noted() &&
            rename(draft, file_in(area->arena, backup, "index")) == 0;
 }
@@ -83,30 +80,6 @@ bool backup_write_index(const Area *area, const Backup *backup)
 void backup_remove_index(Arena *arena, const Backup *backup)
 {
     unlink(file_in(arena, backup, "index"));
-}
-
-void backup_note_time(Arena *arena, const Backup *backup, bool has_ended)
-{
-    const char *path = file_in(arena, backup, "running");
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return;
-    futimens(fd, NULL);
-    close(fd);
-    if (has_ended)
-        rename(path, file_in(arena, backup, "ended"));
-}
-
-static void read_times(Arena *arena, Backup *backup)
-{
-    FileStatus note;
-    backup->ended_by = UINT64_MAX;
-    if (file_status(file_in(arena, backup, "ended"), &note) == 0) {
-        backup->ran_until = backup->ended_by = note.modified;
-    } else if (file_status(file_in(arena, backup, "running"), &note) == 0) {
-        backup->ran_until = note.modified;
-        backup->ended_by = note.modified + unnoted_time;
-    }
 }
 
 typedef struct {
@@ -144,15 +117,15 @@ static KeptFile *read_file(Reader *reader, const Backup *backup)
 static bool read_records(Reader *reader, Backup *backup)
 {
     Arena *arena = reader->arena;
-    static const char letters[] = "nrwsk";
-    List *lists[] = {&backup->names, &backup->removals, &backup->extent.roots,
-                     &backup->extent.skipped, &backup->directories};
+    static const char letters[] = "nrwusk";
+    List *lists[] = {&backup->names,         &backup->removals,       &backup->extent.roots,
+                     &backup->extent.shared, &backup->extent.skipped, &backup->directories};
     KeptText *text = NULL;
     for (const char *letter; !equal(letter = next_string(reader), "end");) {
         if (strlen(letter) == 1 && strchr(letters, *letter)) {
             List *list = lists[strchr(letters, *letter) - letters];
             const char *string = next_string(reader);
-            list_add(arena, list, list_has_string(list, string) ? NULL : string);
+            list_add(arena, list, *letter == 'k' && list_has_string(list, string) ? NULL : string);
         } else if (equal(letter, "a")) {
             backup->may_change_any = true;
         } else if (equal(letter, "t") && (text = ARENA_NEW(arena, KeptText))) {
@@ -203,7 +176,6 @@ static const char *read_index(Reader *reader, const Area *area, Backup *backup)
         return "it is damaged";
     if (equal(version, "1"))
         migrate_from_format_1(area->arena, backup);
-    read_times(area->arena, backup);
     return fault_noted() ? strerror((int)-fault_noted()) : NULL;
 }
 

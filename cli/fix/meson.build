@@ -5,6 +5,7 @@ cli_sources += files(
     'attempt.c',
     'backup.c',
     'backup_index.c',
+    'backup_notes.c',
     'obstacles.c',
     'other_locks.c',
     'outcome.c',

@@ -1,5 +1,6 @@
 #include "cli/fix/protection.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -14,8 +15,6 @@
 #include "policy/advice/remedy.h"
 #include "policy/advice/uv_lock.h"
 #include "policy/catalog/known_packages.h"
-
-static const char built_from_source[] = "was built from source";
 
 static const char *text_in(Arena *arena, const char *directory, const char *name)
 {
@@ -41,13 +40,25 @@ static const char *direct_origin(Arena *arena, const cJSON *origin)
     return format(arena, "came from a file or a URL, %s", url);
 }
 
-/* A URL has %20 for a space, so a path with a % in it is not looked for. */
+/* NULL for a URL that is not a file's. */
+static const char *path_of_url(Arena *arena, const char *url)
+{
+    const char *at = url ? after_prefix(url, "file://") : NULL;
+    Text path = {.arena = arena};
+    for (; at && *at; at++) {
+        bool is_escape = *at == '%' && at[1] && at[2];
+        char byte = is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at;
+        text_add_bytes(&path, &byte, 1);
+        at += is_escape ? 2 : 0;
+    }
+    return path.data;
+}
+
 static const char *conda_origin(Arena *arena, const Record *record)
 {
-    const char *path = record->url ? after_prefix(record->url, "file://") : NULL;
-    if (path && !strchr(path, '%') &&
-        !(file_exists(path) &&
-          file_exists(path_join(arena, path_parent(arena, path), "repodata.json"))))
+    const char *path = path_of_url(arena, record->url);
+    if (path && !(file_exists(path) &&
+                  file_exists(path_join(arena, path_parent(arena, path), "repodata.json"))))
         return format(arena, "came from a file that is in no channel, %s", path);
     if (record->url && (strstr(record->url, "nightly/") || strstr(record->url, "/conda-bld/")))
         return "is a nightly or a local build that no index keeps";
@@ -74,31 +85,52 @@ const char *why_irreplaceable(const Installer *installer, const Record *record)
         return "is an editable install";
     if (has_private_label(record->version))
         return "is a local or a vendor's build that no index has";
-    if (strstr(record->version, "dev"))
+    /* A nightly's number is its date. Indexes keep the others as they keep any release. */
+    const char *number = strstr(record->version, "dev");
+    if (number &&
+        (strspn(number + strlen("dev"), "0123456789") >= strlen("yymmdd") || strchr(number, '+')))
         return "is a nightly or a local build that no index keeps";
     /* The distribution's own packages are only hidden, and stay on the disk. */
     if (record->kind == RECORD_EGG && equal(record->file_list, record->path) &&
         !path_within(record->path, "/usr/lib"))
         return "was installed from source, by setup.py";
-    /* PyPI takes no wheel with this tag, and a compiler gives no other. */
-    if (!strchr(record->version, '+') && strstr(text_in(arena, record->path, "WHEEL"), "-linux_"))
-        return built_from_source;
     return NULL;
+}
+
+/* Where the lock file has packages from, other than an index: paths from the project, and URLs. */
+static List locked_sources(const Installer *installer, const char *name)
+{
+    Arena *arena = installer->context->scratch;
+    List sources = {0};
+    if (installer->manager == MANAGER_UV_PROJECT) {
+        UvLock lock = uv_lock_read(arena, installer->lock);
+        FOR_EACH (const LockedPackage, package, &lock.packages)
+            list_add(arena, &sources, equal(package->name, name) ? package->source : NULL);
+        return sources;
+    }
+    List lines = string_split(arena, text_in(arena, NULL, installer->lock), "\r\n");
+    FOR_EACH (const char, line, &lines)
+        list_add(arena, &sources, after_prefix(line, "- pypi: "));
+    return sources;
 }
 
 bool is_from_locked_source(const Installer *installer, const Record *record)
 {
     Arena *arena = installer->context->scratch;
     const char *url = installer->lock ? json_text(direct_url_of(arena, record), "url") : NULL;
-    if (!url)
-        return false;
-    const char *path = after_prefix(url, "file://");
-    const char *lock = text_in(arena, NULL, installer->lock);
-    const char *place = path ? path_base(path_tidy(arena, path)) : url;
-    return (path && same_path(path, path_parent(arena, installer->manifest))) ||
-           strstr(lock, format(arena, "/%s", place)) ||
-           strstr(lock, format(arena, "\"%s", place)) ||
-           strstr(lock, format(arena, " %s\n", place)) || strstr(lock, url);
+    const char *path = path_of_url(arena, url);
+    List sources = url ? locked_sources(installer, record->name) : (List){0};
+    FOR_EACH (const char, source, &sources) {
+        /* As in git+https://host/repository?tag=1#commit. */
+        const char *plus = strchr(source, '+');
+        source =
+            after_prefix(source, "git+") || after_prefix(source, "direct+") ? plus + 1 : source;
+        if (equal(string_slice(arena, source, strcspn(source, "?#")), url) ||
+            (path &&
+             same_path(path, path_join(arena, path_parent(arena, installer->manifest), source))))
+            return true;
+    }
+    return false;
 }
 
 static bool asks_for_rebuild(const List *steps, const Record *record)
@@ -122,15 +154,17 @@ static bool is_for_cpu(const char *version, const char *build)
     return strstr(version, "+cpu") || (build && strstr(build, "cpu"));
 }
 
-static const char *why_it_stays(const Installer *installer, const List *steps,
-                                const PackageChange *change, const Record *record)
+static const char *why_it_stays(const Installer *installer, const PackageChange *change,
+                                const Record *record)
 {
     const char *reason = why_irreplaceable(installer, record);
-    if ((reason == built_from_source && asks_for_rebuild(steps, record)) ||
-        (reason && change_brings(change, record) && is_from_locked_source(installer, record)))
+    if (reason && change_brings(change, record) && is_from_locked_source(installer, record))
         return NULL;
     bool is_for_gpu =
         strstr(record->version, "+cu") || (record->build && strstr(record->build, "cuda"));
+    if (!reason && is_for_gpu && !change->is_conda &&
+        list_has_string(&record->wheel_names, change->name))
+        return "is conda's build for the GPU, with a wheel from the index";
     if (!reason && is_for_gpu && change->version && is_for_cpu(change->version, change->build))
         return "is a build for the GPU, with the index's for the CPU";
     return reason;
@@ -151,9 +185,16 @@ List protected_from_steps(const Installer *installer, const Records *records, co
         FOR_EACH (const Record, record, &replaced)
             if (step_replaces_version(arena, step, record->version) &&
                 !(step->kind == STEP_REMOVE && steps_bring_back(steps, step->name)))
-                protect(arena, &protected, record, why_it_stays(installer, steps, &change, record));
+                protect(arena, &protected, record, why_it_stays(installer, &change, record));
     }
     return protected;
+}
+
+/* A compiler gives a wheel this tag, but some on PyPI have it too. Such a one counts as the index's
+ * only if that has it ready built. */
+static bool may_be_compiled_here(Arena *arena, const Record *record)
+{
+    return strstr(text_in(arena, record->path, "WHEEL"), "-linux_");
 }
 
 static bool is_locked_from_index(const Installer *installer, const Record *record)
@@ -164,13 +205,14 @@ static bool is_locked_from_index(const Installer *installer, const Record *recor
     UvLock lock = uv_lock_read(arena, installer->lock);
     const LockedPackage *locked =
         uv_lock_find(&lock, record->name, format(arena, "==%s", record->version));
-    return locked && locked->index;
+    return locked && locked->index && (locked->has_wheels || !may_be_compiled_here(arena, record));
 }
 
 static bool can_be_had(const Installer *installer, const List *records, bool from_own_index)
 {
     Arena *arena = installer->context->scratch;
     Remedy again = {0};
+    List ready_built = {0};
     FOR_EACH (const Record, record, records) {
         Step step = {STEP_REINSTALL, record->name, format(arena, "==%s", record->version),
                      .alone = true};
@@ -179,9 +221,10 @@ static bool can_be_had(const Installer *installer, const List *records, bool fro
                 index_of_build(arena, &(Package){record->name, .version_text = record->version});
         if (!step_is_plain(&step))
             return false;
+        list_add(arena, &ready_built, may_be_compiled_here(arena, record) ? record->name : NULL);
         again = remedy_then(arena, again, remedy_of(arena, step));
     }
-    return index_has(installer, &again.steps);
+    return index_has(installer, &again.steps, &ready_built);
 }
 
 List protected_from_resolution(const Resolution *resolution, const List *steps)
@@ -193,9 +236,11 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
     FOR_EACH (const PackageChange, change, &resolution->changes) {
         List replaced = change_replaces(resolution->records, change);
         FOR_EACH (const Record, record, &replaced) {
-            protect(arena, &protected, record, why_it_stays(installer, steps, change, record));
+            protect(arena, &protected, record, why_it_stays(installer, change, record));
+            bool comes_again = change_brings(change, record) && *change->version &&
+                               !may_be_compiled_here(arena, record);
             if (record->kind != RECORD_CONDA && !why_irreplaceable(installer, record) &&
-                !(change_brings(change, record) && *change->version) &&
+                !asks_for_rebuild(steps, record) && !comes_again &&
                 !is_locked_from_index(installer, record))
                 list_add(arena, &to_ask_for, record);
         }
@@ -208,7 +253,10 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
         /* The user's index may be a mirror of PyTorch's. */
         if (!(to_ask_for.count > 1 && can_be_had(installer, &one, true)) &&
             !(strchr(record->version, '+') && can_be_had(installer, &one, false)))
-            protect(arena, &protected, record, "is not in the index");
+            protect(arena, &protected, record,
+                    may_be_compiled_here(arena, record)
+                        ? "was built from source, or is from another index"
+                        : "is not in the index");
     }
     return protected;
 }

@@ -13,6 +13,7 @@
 #include "cli/common/saving.h"
 #include "cli/common/tree.h"
 #include "cli/fix/backup.h"
+#include "cli/fix/backup_notes.h"
 #include "cli/fix/set_aside.h"
 #include "host/files.h"
 
@@ -24,7 +25,8 @@ typedef struct {
     Map to_set_aside; /* the paths of some of those */
     List to_put_back; /* of KeptFile */
     List lost;        /* paths */
-    Map left;         /* the paths that stay as the user has them */
+    List unknown; /* paths of new packages' files, in directories that the backup does not cover */
+    Map left;     /* the paths that stay as the user has them */
     SetAside aside;
     size_t failures;
 } Restoration;
@@ -60,6 +62,9 @@ static bool plan_removal(Restoration *work, const TreeEntry *entry)
         return false;
     }
     list_add(work->arena, &work->to_remove, entry);
+    if (!is_folder && !is_bytecode(entry->path) && !map_get(&work->aftermath->kept, entry->path) &&
+        !extent_covers(&work->aftermath->backup->extent, entry->path))
+        list_add(work->arena, &work->unknown, entry->path);
     if (author == BY_EITHER && !is_folder)
         map_add_new(work->arena, &work->to_set_aside, entry->path);
     return true;
@@ -69,7 +74,8 @@ static bool plan_removal(Restoration *work, const TreeEntry *entry)
 static List new_entries(const Restoration *work)
 {
     const Aftermath *aftermath = work->aftermath;
-    List all = extent_entries(work->arena, &aftermath->backup->extent);
+    const Extent *extent = &aftermath->backup->extent;
+    List all = extent_entries(work->arena, extent, &extent->roots);
     FOR_EACH (const Record, record, &aftermath->added)
         FOR_EACH (const RecordedFile, file, &record->files)
             list_add(work->arena, &all, tree_entry(work->arena, file->path));
@@ -107,6 +113,21 @@ static void plan_return(Restoration *work, const KeptFile *old)
     } else if ((!now || plan_removal(work, now)) && is_wanted_back(aftermath, old, !now)) {
         list_add(work->arena, &work->to_put_back, old);
     }
+}
+
+/* From here on the times of directories are no evidence, should this run be killed as well. */
+static bool note_intentions(Restoration *work)
+{
+    List paths = {0};
+    FOR_EACH (const TreeEntry, entry, &work->to_remove)
+        list_add(work->arena, &paths, entry->path);
+    FOR_EACH (const KeptFile, old, &work->to_put_back)
+        list_add(work->arena, &paths, old->entry.path);
+    /* On a full disk, going back is what makes room. */
+    if (!note_going_back(work->arena, work->aftermath->backup, &paths) && errno != ENOSPC &&
+        errno != EDQUOT)
+        fail(work, "write to", work->aftermath->backup->directories.items[0]);
+    return !work->failures;
 }
 
 static void remove_new_entries(Restoration *work)
@@ -210,7 +231,7 @@ Restored restore(const Aftermath *aftermath)
     FOR_EACH (const TreeEntry, entry, &entries)
         plan_removal(&work, entry);
 
-    if (!fault_noted()) {
+    if (!fault_noted() && note_intentions(&work)) {
         remove_new_entries(&work);
         FOR_EACH (const KeptFile, old, &work.to_put_back)
             put_back(&work, old);
@@ -225,8 +246,16 @@ Restored restore(const Aftermath *aftermath)
     }
     compare(&work);
     backup_discard(arena, backup);
+    if (work.unknown.count)
+        complain("the installer wrote %s where the backup does not reach, such as %s; any that "
+                 "was there before is lost",
+                 counted(arena, work.unknown.count, "file", "files"),
+                 (char *)work.unknown.items[0]);
     if (!work.lost.count)
-        return work.left.count || aftermath->staying.count ? RESTORED_BESIDES_USERS : RESTORED_ALL;
+        return work.left.count || work.aside.directory || work.unknown.count ||
+                       aftermath->staying.count
+                   ? RESTORED_PACKAGES
+                   : RESTORED_ALL;
     complain("%s cannot be put back, such as %s; reinstall the package that owns that",
              counted(arena, work.lost.count, "file that was written over",
                      "files that were written over"),

@@ -40,16 +40,16 @@ static bool is_users_work(const Aftermath *aftermath, const KeptFile *old)
 {
     const char *path = old->entry.path;
     const List *listings = records_of_file(&aftermath->before, path);
-    /* Nobody edits a library; one that differs is damaged, or a rival package's. */
-    if (is_bytecode(path) ||
-        (listings->count && strstr(path_base(path), ".so") && S_ISREG(old->entry.status.mode)))
+    if (is_bytecode(path))
         return false;
     FOR_EACH (const RecordedFile, file, listings)
         if (!differs_from_record(aftermath, &old->entry.status, file))
             return false;
+    Writer writer = usual_writer(aftermath->area, &aftermath->backup->extent, path);
+    /* Where the user writes too, a half-installed package may have written over it unrecorded. */
     return listings->count || records_of_file(&aftermath->now, path)->count ||
-           (aftermath->end == INSTALLER_FINISHED &&
-            area_is_installers(aftermath->area, &aftermath->backup->extent, path));
+           (writer == WRITER_INSTALLER ? aftermath->end == INSTALLER_FINISHED
+                                       : !aftermath->left_nothing_half_done && file_exists(path));
 }
 
 bool set_aside_users_old_files(SetAside *aside, const Aftermath *aftermath)

@@ -11,6 +11,7 @@
 
 #include "cli/common/output.h"
 #include "cli/common/tree.h"
+#include "cli/fix/backup_notes.h"
 #include "host/files.h"
 
 enum {
@@ -19,32 +20,30 @@ enum {
     MILLISECONDS_BETWEEN_NOTES = 50,
 };
 
-static void wait_for_installer(Arena *arena, const Backup *backup, int release, bool notes_time)
+static void wait_for_installer(const Area *area, const Backup *backup, int release,
+                               bool takes_notes)
 {
     struct pollfd end = {release, POLLIN};
-    while (poll(&end, 1, notes_time ? MILLISECONDS_BETWEEN_NOTES : -1) <= 0) {
-        Arena scratch = {0};
-        if (notes_time)
-            backup_note_time(&scratch, backup, false);
-        arena_release(&scratch);
-    }
-    if (notes_time)
-        backup_note_time(arena, backup, true);
+    while (poll(&end, 1, takes_notes ? MILLISECONDS_BETWEEN_NOTES : -1) <= 0)
+        if (takes_notes)
+            note_running(backup);
+    if (takes_notes)
+        note_ended(area, backup);
 }
 
-static _Noreturn void stand_by(Arena *arena, const Backup *backup, const List *files, int ready,
-                               int release, bool notes_time)
+static _Noreturn void stand_by(const Area *area, const Backup *backup, const List *files, int ready,
+                               int release, bool takes_notes)
 {
     setsid();
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    int *held = arena_alloc(arena, (files->count + 1) * sizeof *held);
+    int *held = arena_alloc(area->arena, (files->count + 1) * sizeof *held);
     for (size_t i = 0; held && i < files->count; i++)
         held[i] = open(((KeptFile *)files->items[i])->entry.path,
                        O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     close(ready);
-    wait_for_installer(arena, backup, release, notes_time);
+    wait_for_installer(area, backup, release, takes_notes);
     for (size_t i = 0; held && i < files->count; i++) {
         const KeptFile *old = files->items[i];
         FileStatus was;
@@ -65,11 +64,11 @@ static size_t files_each(void)
     return most > (rlim_t)2 * SPARE_DESCRIPTORS ? most - SPARE_DESCRIPTORS : most / 2;
 }
 
-static bool fork_watchers(Watch *watch, Arena *arena, const Backup *backup, const List *unkept,
+static bool fork_watchers(Watch *watch, const Area *area, const Backup *backup, const List *unkept,
                           const int ready[2], int release)
 {
     size_t each = files_each();
-    watch->watchers = arena_alloc(arena, (unkept->count / each + 1) * sizeof(pid_t));
+    watch->watchers = arena_alloc(area->arena, (unkept->count / each + 1) * sizeof(pid_t));
     for (size_t first = 0; watch->watchers && first <= unkept->count; first += each) {
         size_t left = unkept->count - first;
         List share = {left ? unkept->items + first : NULL, left < each ? left : each};
@@ -78,20 +77,20 @@ static bool fork_watchers(Watch *watch, Arena *arena, const Backup *backup, cons
             return false;
         if (watcher == 0) {
             close(watch->release);
-            stand_by(arena, backup, &share, ready[1], release, first == 0);
+            stand_by(area, backup, &share, ready[1], release, first == 0);
         }
         watch->watchers[watch->count++] = watcher;
     }
     return watch->watchers;
 }
 
-bool watch_start(Watch *watch, Arena *arena, const Backup *backup, const List *unkept)
+bool watch_start(Watch *watch, const Area *area, const Backup *backup, const List *unkept)
 {
     int ready[2] = {-1, -1};
     int release[2] = {-1, -1};
     bool sound = pipe(ready) == 0 && pipe(release) == 0;
     *watch = (Watch){release[1]};
-    sound = sound && fork_watchers(watch, arena, backup, unkept, ready, release[0]);
+    sound = sound && fork_watchers(watch, area, backup, unkept, ready, release[0]);
     if (!sound)
         complain("cannot watch over the old files: %s; nothing was changed", strerror(errno));
     close(release[0]);

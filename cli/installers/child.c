@@ -93,6 +93,11 @@ static void set_variables(const Installer *installer, const List *variables)
                                      "PIP_PYTHON"};
     for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
         unsetenv(elsewhere[i]);
+    /* These keep everyday commands from changing a lock file, which the user has agreed to here. */
+    const char *const frozen[] = {"UV_FROZEN",   "UV_LOCKED",   "UV_NO_SYNC",
+                                  "PIXI_FROZEN", "PIXI_LOCKED", "PIXI_NO_INSTALL"};
+    for (size_t i = 0; i < COUNT_OF(frozen); i++)
+        unsetenv(frozen[i]);
     if (installer->manager == MANAGER_UV_PROJECT) {
         /* If the project asked for another Python, uv would delete the environment. */
         setenv("UV_PYTHON", installer->python, 1);

@@ -4,9 +4,30 @@
 #include "base/text.h"
 #include "host/files.h"
 
+/* No option or variable undoes these settings of pip.conf. */
+static bool installs_elsewhere(Resolution *resolution, const List *command)
+{
+    Arena *arena = resolution->arena;
+    const char *const keys[] = {"target", "prefix", "root"};
+    resolution_ask(resolution,
+                   command_with(arena, &(List){command->items, 3}, "config", "list", NULL));
+    List lines = string_split(arena, resolution->printed.output, "\n");
+    resolution->failure = NULL;
+    FOR_EACH (const char, line, &lines)
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            if (after_prefix(line, format(arena, "global.%s=", keys[i])) ||
+                after_prefix(line, format(arena, "install.%s=", keys[i])))
+                resolution->failure =
+                    format(arena, "was not made, as its setting %s sends packages elsewhere", line);
+    resolution->printed.output = "";
+    return resolution->failure;
+}
+
 void pip_resolve(Resolution *resolution, const List *command)
 {
     Arena *arena = resolution->arena;
+    if (installs_elsewhere(resolution, command))
+        return;
     const char *path = path_join(arena, resolution->directory, "report.json");
     if (!resolution_ask(resolution,
                         command_with(arena, command, "--dry-run", "--report", path, NULL))) {

@@ -105,6 +105,10 @@ List change_replaces(const Records *records, const PackageChange *change)
             list_add(records->arena, &replaced,
                      change->version || is_conda == change->is_conda ? record : NULL);
     }
+    FOR_EACH (const Record, record, &records->packages)
+        if (!change->is_conda && list_has_string(&record->wheel_names, change->name) &&
+            !list_has(&replaced, record))
+            list_add(records->arena, &replaced, record);
     return replaced;
 }
 

@@ -21,7 +21,7 @@ static bool has_word(const List *command, size_t place, const char *word)
 
 /* One script may use two tools, as conda's environments have pip for their wheels. */
 static void resolve_command(Resolution *resolution, const List *command, const List *in_copy,
-                            const char *manifest_copy)
+                            const char *copy_root)
 {
     bool is_pip = has_word(command, 1, "-m");
     bool is_uv_pip = has_word(command, 1, "pip");
@@ -35,9 +35,11 @@ static void resolve_command(Resolution *resolution, const List *command, const L
     else if (has_word(command, 0, resolution->installer->conda))
         conda_resolve(resolution, command);
     else if (has_word(command, 1, "sync"))
-        uv_sync_resolve(resolution, command, in_copy);
+        uv_sync_resolve(resolution, command, in_copy,
+                        format(resolution->arena, "%s%s", copy_root, resolution->installer->lock));
     else if (has_word(command, 1, "install") || has_word(command, 1, "reinstall"))
-        pixi_resolve(resolution, command, manifest_copy);
+        pixi_resolve(resolution, command,
+                     format(resolution->arena, "%s%s", copy_root, resolution->installer->manifest));
     else
         resolution_ask(resolution, *in_copy);
 }
@@ -65,7 +67,7 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
                          const char *directory)
 {
     Arena *arena = installer->context->scratch;
-    Resolution resolution = {installer, arena, records, directory};
+    Resolution resolution = {installer, arena, records, steps, directory};
     Installer staged = *installer;
     staged.in_stages = true;
     Script script = script_for(&staged, steps);
@@ -85,7 +87,7 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
         resolution.failure = "could not be prepared";
     for (size_t i = 0; i < script.commands.count && !resolution.failure; i++)
         resolve_command(&resolution, script.commands.items[i], in_copy.commands.items[i],
-                        staged.manifest);
+                        copy.root);
     add_steps(&resolution, steps);
     project_copy_read(&copy);
     resolution.texts = copy.texts;
@@ -93,16 +95,20 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
     return resolution;
 }
 
-bool index_has(const Installer *installer, const List *steps)
+bool index_has(const Installer *installer, const List *steps, const List *ready_built)
 {
     Installer plain = *installer;
     plain.constraints = NULL;
     Script script = {0};
     prefix_commands(&plain, steps, &script);
     Resolution asking = {installer, installer->context->scratch};
-    FOR_EACH (const List, command, &script.commands)
-        if (!resolution_ask(&asking, command_with(asking.arena, command, "--dry-run", NULL)))
+    FOR_EACH (const List, command, &script.commands) {
+        List question = command_with(asking.arena, command, "--dry-run", NULL);
+        FOR_EACH (const char, name, ready_built)
+            command_add(asking.arena, &question, "--only-binary", name, NULL);
+        if (!resolution_ask(&asking, question))
             return false;
+    }
     return true;
 }
 

@@ -96,10 +96,13 @@ static const char *first_field(Arena *arena, const char *line)
 
 static bool read_wheel(Records *records, Arena *scratch, Record *record)
 {
-    if (after_prefix(text_of(records, scratch, path_join(scratch, record->path, "INSTALLER")),
-                     "conda") &&
-        map_get(&records->holders, record->path))
+    const char *tool = text_of(records, scratch, path_join(scratch, record->path, "INSTALLER"));
+    const List *owners = records_of_file(records, path_join(scratch, record->path, "METADATA"));
+    if (after_prefix(tool, "conda") && owners->count) {
+        Record *owner = (Record *)((const RecordedFile *)owners->items[0])->owner;
+        list_add(records->arena, &owner->wheel_names, record->name);
         return false;
+    }
     const char *site = path_parent(scratch, record->path);
     record->file_list = path_join(records->arena, record->path, "RECORD");
     List lines = lines_of(records, scratch, record->file_list);
@@ -187,14 +190,14 @@ static void read_kind(Records *records, const List *paths, RecordKind wanted,
         if (!read(records, &scratch, record))
             continue;
         FileStatus status;
-        if (link_status(record->file_list, &status) == 0 || link_status(path, &status) == 0)
+        if (link_status(record->file_list, &status) == 0)
             record->installed = status.modified;
         list_add(records->arena, &records->packages, record);
     }
     arena_release(&scratch);
 }
 
-void records_read_among(Records *records, const List *paths)
+void records_read(Records *records, const List *paths)
 {
     /* conda's come first, as they tell which of the others are only their parts. */
     read_kind(records, paths, RECORD_CONDA, read_conda);
@@ -202,11 +205,10 @@ void records_read_among(Records *records, const List *paths)
     read_kind(records, paths, RECORD_EGG, read_egg);
 }
 
-void records_read(Records *records, const char *prefix)
+List records_candidates(Arena *arena, const List *sites, const char *prefix)
 {
-    Arena *arena = records->arena;
     List directories = {0};
-    list_add_all(arena, &directories, &records->sites);
+    list_add_all(arena, &directories, sites);
     if (prefix)
         list_add(arena, &directories, path_real(arena, path_join(arena, prefix, "conda-meta")));
     List paths = {0};
@@ -215,7 +217,7 @@ void records_read(Records *records, const char *prefix)
         for (const char *name = NULL; (name = listing_next(listing, name));)
             list_add(arena, &paths, path_join(arena, directory, name));
     }
-    records_read_among(records, &paths);
+    return paths;
 }
 
 const List *records_of_file(const Records *records, const char *path)

@@ -40,8 +40,10 @@ static void read_field(Arena *arena, const char *line, LockedPackage *package)
         package->version = quoted_after(arena, line, "=");
     else if (after_prefix(line, "source = { registry"))
         package->index = quoted_after(arena, line, "=");
-    else if (after_prefix(line, "source = { editable") || after_prefix(line, "source = { virtual"))
-        package->directory = quoted_after(arena, line, "=");
+    else if (after_prefix(line, "source = { "))
+        package->source = quoted_after(arena, line, "=");
+    if (after_prefix(line, "source = { editable") || after_prefix(line, "source = { virtual"))
+        package->directory = package->source;
 }
 
 UvLock uv_lock_read(Arena *arena, const char *path)
@@ -66,6 +68,7 @@ UvLock uv_lock_read(Arena *arena, const char *path)
         } else if (ends_with(line, " = [")) {
             const char *key = string_slice(arena, line, strlen(line) - strlen(" = ["));
             list = (LockedNeed){package};
+            package->has_wheels |= equal(key, "wheels");
             list.extra = equal(table, "[package.optional-dependencies]") ? key : NULL;
             list.group = equal(table, "[package.dev-dependencies]") ? key : NULL;
         } else if (after_prefix(line, "    { name = ") && list.from == package) {

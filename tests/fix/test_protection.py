@@ -3,12 +3,15 @@
 import json
 import platform
 import shutil
+import tarfile
 import zipfile
 
 import pytest
 from fix.workshop import CUDART, NEW, OLD, RUNTIME, UV, Workshop, write_wheel
 from support import standins
 
+# CuPy's wheels on PyPI have it too.
+COMPILED = f"py3-none-linux_{platform.machine()}"
 with_uv = pytest.mark.parametrize("shop", ["uv"], indirect=True)
 without_lock = pytest.mark.parametrize("shop", ["pip", "uv"], indirect=True)
 
@@ -47,7 +50,6 @@ def assert_refused(shop, *words):
         ({"version": "1a0+git1234abc"}, "a local or a vendor's build"),
         ({"version": "1a0+5228986c39.nv25.6"}, "a local or a vendor's build"),
         ({"version": "1.dev20260101+cu128"}, "a nightly"),
-        ({"tag": f"py3-none-linux_{platform.machine()}"}, "was built from source"),
         ({"origin": {"url": "file:///a", "dir_info": {"editable": True}}}, "an editable install"),
         ({"origin": {"url": "file:///a", "dir_info": {}}}, "from the folder file:///a"),
         ({"origin": {"url": "file:///a.whl", "archive_info": {}}}, "from a file or a URL"),
@@ -72,13 +74,25 @@ def test_release_that_the_index_no_longer_has_stays(outdated):
     assert_refused(outdated, "helper 1, which is not in the index")
 
 
-def test_release_that_the_index_still_has_gives_way(outdated):
-    install_helper(outdated)
+@without_lock
+def test_what_was_compiled_from_the_indexs_source_stays(outdated):
+    install_helper(outdated, tag=COMPILED).unlink()
+    with tarfile.open(outdated.wheels / "helper-1.tar.gz", "w:gz") as source:
+        (outdated.scene.root / "PKG-INFO").write_text("Metadata-Version: 2.2\nName: helper\nVersion: 1\n")
+        source.add(outdated.scene.root / "PKG-INFO", "helper-1/PKG-INFO")
+    offer_only_a_cure_that_moves(outdated)
+
+    assert_refused(outdated, "helper 1, which was built from source")
+
+
+@pytest.mark.parametrize("details", [{}, {"tag": COMPILED}, {"version": "1.dev2"}])
+def test_release_that_the_index_still_has_gives_way(outdated, details):
+    install_helper(outdated, **details)
     offer_only_a_cure_that_moves(outdated)
 
     run = outdated.fix("--yes")
 
-    assert "replace helper 1 with 2" in run.stderr
+    assert " with 2\n" in run.stderr
     outdated.assert_cured(run, "trainer")
 
 
@@ -244,3 +258,62 @@ def test_outer_pythons_own_build_is_not_hidden(scene):
     offer_only_a_cure_that_moves(shop)
 
     assert_refused(shop, "helper 1+nv25")
+
+
+@pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
+@pytest.mark.parametrize("folder", ["helper", "with space/helper"])
+def test_fork_in_a_project_stays_though_the_lock_has_its_name(outdated, folder):
+    write_wheel(outdated.wheels, "helper", "1")
+    publish_cure(outdated, requires=["helper"])
+    outdated.install("helper")
+    origin = {"url": (outdated.project / folder).as_uri(), "dir_info": {"editable": True}}
+    (outdated.site / "helper-1.dist-info/direct_url.json").write_text(json.dumps(origin))
+
+    assert_refused(outdated, "helper 1, which is an editable install")
+
+
+@pytest.mark.parametrize("shop", ["uv-project"], indirect=True)
+@pytest.mark.parametrize("variable", ["UV_FROZEN", "UV_LOCKED"])
+def test_project_is_synced_no_further_than_the_cure(outdated, variable):
+    for name, version in ("linter", "1"), ("helper", "1"), ("helper", "2"):
+        write_wheel(outdated.wheels, name, version)
+    outdated.install("helper==1")
+    outdated.uv("add", "--no-sync", "--dev", "linter")
+    outdated.force("helper==2")
+
+    run = outdated.fix("--yes", **{variable: "1"})
+
+    assert outdated.versions() == {RUNTIME: NEW, "trainer": "1.0", "helper": "2"}, run
+
+
+@pytest.mark.parametrize("shop", ["pip"], indirect=True)
+def test_pip_that_is_set_to_install_elsewhere(outdated):
+    (outdated.venv / "pip.conf").write_text(f"[global]\ntarget = {outdated.project}/elsewhere\n")
+    before = outdated.contents()
+
+    run = outdated.fix("--yes")
+
+    assert "global.target=" in run.stderr and (run.status, outdated.contents()) == (1, before), run
+
+
+@with_uv
+def test_cure_that_writes_over_another_package_says_so(outdated):
+    install_helper(outdated)
+    publish_cure(outdated, files={"helper.py": b"theirs"})
+
+    run = outdated.fix("--yes")
+
+    assert run.status == 0 and "has written over files of helper" in run.stderr, run
+
+
+@pytest.mark.parametrize("shop", ["pip"], indirect=True)
+def test_condas_gpu_build_under_another_name_stays(outdated):
+    install_helper(outdated)
+    (outdated.site / "helper-1.dist-info/INSTALLER").write_text("conda")
+    files = [str(path.relative_to(outdated.venv)) for path in outdated.site.glob("helper*/*")]
+    (outdated.venv / "conda-meta").mkdir()
+    record = outdated.venv / "conda-meta/py-helper-1-cuda128_0.json"
+    record.write_text(json.dumps({"files": files}))
+    offer_only_a_cure_that_moves(outdated)
+
+    assert_refused(outdated, "py-helper 1, which is conda's build for the GPU")

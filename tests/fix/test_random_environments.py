@@ -23,6 +23,7 @@ ENDINGS = {
     "installer is killed": -signal.SIGKILL,
     "fix is killed": signal.SIGKILL,
     "fix is interrupted": signal.SIGTERM,
+    "fix is killed as it goes back": -signal.SIGKILL,
 }
 
 
@@ -86,7 +87,7 @@ def build(scene, chance):
     return shop
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "24"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "25"))))
 def test_all_comes_back(scene, seed):
     chance = random.Random(seed)
     shop = build(scene, chance)
@@ -96,11 +97,13 @@ def test_all_comes_back(scene, seed):
     ending = list(ENDINGS)[seed % len(ENDINGS)]
     trap = shop.trap("", ENDINGS[ending])
     trap.update(TRAP_FILE=".venv/", TRAP_COUNT=chance.randint(2, 40))
+    if ending == "fix is killed as it goes back":
+        trap.update(TRAP_FILE="site-packages/", TRAP_FIX=1)
     shop.scene.variables["UV_LINK_MODE"] = chance.choice(["hardlink", "copy"])
 
     run = shop.fix("--yes", **trap)
     if (shop.venv / ".cudaaudit-backup").exists():
-        assert ending == "fix is killed", run
+        assert ending.startswith("fix is killed"), run
         shutil.rmtree(shop.wheels)
         run = shop.fix("--yes")
         assert "Put back what was there before it." in run.stderr, run

@@ -210,7 +210,7 @@ def test_work_done_while_the_installer_runs_is_not_lost(outdated, status):
     assert outdated.versions() == {RUNTIME: OLD, "trainer": "1.0", "helper": "1", "other": "1"}
     kept = {file.name: file.read_text() for file in aside.rglob("*") if file.is_file()}
     assert set(kept) == {"mine.json", "pyproject.toml"}
-    assert run.stderr.endswith("but for what you changed meanwhile.\n")
+    assert run.stderr.endswith("stays, or is set aside.\n")
     assert kept["pyproject.toml"].endswith("# An edit.\n")
 
 
@@ -290,29 +290,64 @@ def test_cure_sets_aside_the_users_files_that_give_way(outdated):
     headers = outdated.site / "nvidia/cuda_runtime/include"
     (headers / "cuda.h").unlink()
     (headers / "cuda.h").write_text("patched")
+    library = (outdated.site / CUDART).read_bytes()
+    (outdated.site / CUDART).unlink()
+    (outdated.site / CUDART).write_bytes(library + b"patched")
     (headers / "cuda_fp4.h").write_text("only the new release has one by this name")
 
     run = outdated.fix("--yes")
 
     (aside,) = outdated.venv.glob("cudaaudit-set-aside-*")
     assert run.status == 0 and str(aside) in run.stderr
-    assert {file.name for file in aside.rglob("*") if file.is_file()} == {"cuda.h", "cuda_fp4.h"}
+    names = {file.name for file in aside.rglob("*") if file.is_file()}
+    assert names == {"cuda.h", "cuda_fp4.h", "libcudart.so.12"}
     assert next(aside.rglob("cuda.h")).read_text() == "patched"
 
 
 @with_uv
-def test_users_data_beside_the_packages_is_left_alone(outdated):
+@pytest.mark.parametrize("then", ["", "exit 1"])
+def test_users_work_beside_the_packages_is_left_alone(outdated, then):
     """As where a project's own directory was made a venv."""
     publish_useless_runtime(outdated)
-    (outdated.venv / "runs").mkdir()
-    (outdated.venv / "runs/log").write_text("1")
-    work = "echo 2 >>.venv/runs/log; echo 3 >.venv/runs/checkpoint"
-    outdated.wrap_uv(f'case "$*" in *--dry-run*) ;; *) {work}; esac')
+    for name in "train.py", "old.py", "runs/log":
+        (outdated.venv / name).parent.mkdir(exist_ok=True)
+        (outdated.venv / name).write_text("1")
+    work = "cd .venv; echo 2 >>runs/log; echo 3 >runs/new; rm *.py; echo 4 >train.py; cd .."
+    outdated.wrap_uv(f'case "$*" in *--dry-run*) ;; *) {work}; {then}\nesac')
 
     run = outdated.fix("--yes")
 
-    assert run.stderr.endswith("but for what you changed meanwhile.\n"), run
-    assert sorted(file.read_text() for file in outdated.venv.glob("runs/*")) == ["12\n", "3\n"]
+    assert run.stderr.endswith("stays, or is set aside.\n"), run
+    files = [*outdated.venv.glob("runs/*"), *outdated.venv.glob("*.py")]
+    assert sorted(file.read_text() for file in files) == ["12\n", "3\n", "4\n"]
+
+
+def test_users_file_behind_a_link_comes_back(outdated):
+    settings = outdated.project / "dotfiles/settings"
+    settings.parent.mkdir()
+    settings.write_text("mine")
+    (outdated.venv / "etc").mkdir()
+    (outdated.venv / "etc/tool").symlink_to(settings.parent)
+    data = f"{RUNTIME.replace('-', '_')}-12.99.data/data/etc/tool/settings"
+    write_wheel(outdated.wheels, RUNTIME, "12.99", {data: b"theirs"})
+    before = outdated.contents()
+
+    run = outdated.fix("--yes")
+
+    assert run.stderr.endswith("All is as it was.\n") and outdated.contents() == before, run
+
+
+@with_uv
+def test_package_that_was_uninstalled_since_the_kill_stays_away(outdated):
+    outdated.wrap_uv('case "$*" in *--dry-run*) ;; *) kill -9 $PPID; exit; esac')
+    outdated.fix("--yes")
+    outdated.uv("pip", "uninstall", RUNTIME)
+    shutil.rmtree(outdated.wheels)
+    outdated.wrap_uv("")
+
+    run = outdated.fix("--yes")
+
+    assert "You have changed things since" in run.stderr and RUNTIME not in outdated.versions()
 
 
 @with_uv

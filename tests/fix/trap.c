@@ -1,5 +1,6 @@
 /* Preloaded into a real installer, to stop it half way: as it creates a file whose path has
- * $TRAP_FILE in it; or with $TRAP_COUNT, at that one of all its changes to such paths. */
+ * $TRAP_FILE in it; or with $TRAP_COUNT, at that one of all its changes to such paths. With
+ * $TRAP_FIX it stops cudaaudit instead. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,7 +21,8 @@ static int springs(const char *path, int creates)
     const char *file = getenv("TRAP_FILE");
     const char *count = getenv("TRAP_COUNT");
     const char *signal = getenv("TRAP_SIGNAL");
-    if (!file || !strcmp(program_invocation_short_name, "cudaaudit") || !strstr(path, file) ||
+    int is_fix = !strcmp(program_invocation_short_name, "cudaaudit");
+    if (!file || is_fix != !!getenv("TRAP_FIX") || !strstr(path, file) ||
         (count ? ++changes < strtol(count, NULL, 10) : !creates))
         return 0;
     if (signal) {

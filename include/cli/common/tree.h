@@ -19,6 +19,8 @@ void tree_list_level(Arena *arena, const char *directory, List *entries);
 /* The same for all that is under it, each directory before what it holds. */
 void tree_list(Arena *arena, const char *directory, List *entries);
 
+bool same_bytes(const char *a, const char *b);
+
 bool tree_remove(const char *directory);
 bool make_parents(Arena *arena, const char *path);
 

@@ -27,6 +27,8 @@ typedef struct {
     /* The user has been at work on the packages since an earlier run. So what is whole stays, and
      * only what the installer left half done goes back. */
     bool user_took_over;
+    List uninstalled; /* the names of what they have removed */
+    Map going_back;   /* the backup's, as a set */
     /* If things go back: of Record. */
     List staying;  /* of the added */
     List given_up; /* of `before`, those that do not come back */

@@ -30,9 +30,13 @@ typedef struct {
     Extent extent;
     List files;
     List texts;
-    /* The installer stopped between these two times, as the file system counts them. */
+
+    /* From the notes of an earlier run. The installer stopped between these two times, as the file
+     * system counts them. */
     uint64_t ran_until;
     uint64_t ended_by;
+    List left_by_installer; /* the paths in the sites and in conda-meta, if that is known */
+    List going_back;        /* those that a restoration had set about */
 } Backup;
 
 const char *backup_directory(const Area *area);
@@ -40,9 +44,6 @@ const char *backup_directory(const Area *area);
 /* False with errno set. */
 bool backup_write_index(const Area *area, const Backup *backup);
 void backup_remove_index(Arena *arena, const Backup *backup);
-
-/* Notes that the installer is still at work, or has just stopped. */
-void backup_note_time(Arena *arena, const Backup *backup, bool has_ended);
 
 typedef enum {
     BACKUP_NONE,

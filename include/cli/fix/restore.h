@@ -4,9 +4,9 @@
 #include "cli/fix/aftermath.h"
 
 typedef enum {
-    RESTORED_ALL,           /* and compared */
-    RESTORED_BESIDES_USERS, /* what the user has changed meanwhile stays */
-    RESTORED_NOT_ALL,       /* after a complaint */
+    RESTORED_ALL,      /* and compared */
+    RESTORED_PACKAGES, /* what else has changed meanwhile stays, or is set aside */
+    RESTORED_NOT_ALL,  /* after a complaint */
 } Restored;
 
 /* What may be the user's is set aside and not deleted. Discards the backup, unless trying again

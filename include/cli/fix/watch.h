@@ -5,8 +5,8 @@
 
 #include <sys/types.h>
 
-#include "base/arena.h"
 #include "base/list.h"
+#include "cli/fix/area.h"
 #include "cli/fix/backup_index.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 } Watch;
 
 /* `unkept` is a List of KeptFile. False after a complaint. */
-bool watch_start(Watch *watch, Arena *arena, const Backup *backup, const List *unkept);
+bool watch_start(Watch *watch, const Area *area, const Backup *backup, const List *unkept);
 
 /* Returns once the backup is complete. */
 void watch_stop(Watch *watch);

@@ -19,6 +19,7 @@ typedef struct {
     const Installer *installer;
     Arena *arena;
     const Records *records;
+    const List *steps;
     const char *directory; /* for temporary files */
 
     const char *summary; /* the commands, as the user was shown them */

@@ -21,7 +21,8 @@ typedef struct {
     const char *url;     /* of conda's archive, or NULL */
     const char *path;
     const char *file_list; /* the file that lists the others, and is written anew by each install */
-    uint64_t installed;    /* the time of that, or of the record if that is missing */
+    uint64_t installed;    /* the time of that; 0 if it is missing, as in a half-done install */
+    List wheel_names;      /* under which pip knows a conda package */
     List files;            /* of RecordedFile */
 } Record;
 
@@ -44,11 +45,11 @@ typedef struct {
     Map real_directories;
 } Records;
 
-/* Of all that is in the sites, and in the conda-meta of the prefix, which may be NULL. */
-void records_read(Records *records, const char *prefix);
+/* The paths of all that is in the sites, and in the conda-meta of the prefix, which may be NULL. */
+List records_candidates(Arena *arena, const List *sites, const char *prefix);
 
-/* Of those among the paths that are records. */
-void records_read_among(Records *records, const List *paths);
+/* Reads those among the paths that are records. */
+void records_read(Records *records, const List *paths);
 
 /* A file has one such name, whichever links to directories lead to it. */
 const char *records_real_path(Records *records, const char *path);

@@ -9,8 +9,10 @@ typedef struct {
     const char *name;
     const char *version;
     const char *index;     /* NULL if it is from none */
+    const char *source;    /* else its path, relative to the lock, or its URL */
     const char *directory; /* relative to the lock, for the project's own packages; else NULL */
-    List needs;            /* of LockedNeed */
+    bool has_wheels;
+    List needs; /* of LockedNeed */
 } LockedPackage;
 
 typedef struct {
