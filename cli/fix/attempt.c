@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/faults.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/check/analyses.h"
 #include "cli/common/output.h"
@@ -26,6 +27,7 @@ typedef struct {
     const Resolution *resolution;
     Records before;
     List irreplaceable; /* of Protected: those that the plan does not touch */
+    List built_anew;    /* of Record: those that the plan may build from their source again */
     List on_gpu;
     Backup backup;
 } Attempt;
@@ -67,14 +69,35 @@ static void note_what_must_stay(Attempt *attempt)
     attempt->on_gpu = projects_on_gpu(attempt->plan->checkup);
     FOR_EACH (const Record, record, &attempt->before.packages) {
         const char *reason = why_irreplaceable(&attempt->plan->installer, record);
-        Protected *protected = reason && !resolution_find(attempt->resolution, record->name) &&
-                                       !is_from_locked_source(&attempt->plan->installer, record)
+        if (asks_for_rebuild(&attempt->plan->package_steps, record) ||
+            is_from_locked_source(&attempt->plan->installer, record)) {
+            list_add(attempt->arena, &attempt->built_anew, record);
+            continue;
+        }
+        Protected *protected = reason && !resolution_find(attempt->resolution, record->name)
                                    ? ARENA_NEW(attempt->arena, Protected)
                                    : NULL;
         if (protected)
             *protected = (Protected){record, reason};
         list_add(attempt->arena, &attempt->irreplaceable, protected);
     }
+}
+
+/* Installers write a wheel's scripts and metadata for themselves. */
+static bool is_another_build(const Aftermath *aftermath, const Record *old, const Record *added)
+{
+    const char *site = path_parent(aftermath->area->arena, old->path);
+    FOR_EACH (const RecordedFile, file, &old->files) {
+        if (!file->digest || !path_within(file->path, site) || path_within(file->path, old->path) ||
+            is_bytecode(file->path))
+            continue;
+        bool is_the_same = false;
+        FOR_EACH (const RecordedFile, now, records_of_file(&aftermath->now, file->path))
+            is_the_same |= now->owner == added && (!now->digest || now->digest == file->digest);
+        if (!is_the_same)
+            return true;
+    }
+    return false;
 }
 
 /* What the installer did that it had not said it would, in words. */
@@ -97,6 +120,14 @@ static List surprises(const Attempt *attempt, const Aftermath *aftermath)
         bool is_there = false;
         FOR_EACH (const Record, record, &present)
             is_there |= equal(record->path, old->path);
+        /* A vendor's index may give its own build the number of PyPI's. */
+        FOR_EACH (const Record, added, &aftermath->added)
+            if (equal(added->path, old->path) && !list_has(&attempt->built_anew, old) &&
+                is_another_build(aftermath, old, added))
+                list_add(arena, &texts,
+                         format(arena,
+                                "%s is the index's, and yours was another build with that number",
+                                record_text(arena, old)));
         if (!is_there && !attempt->resolution->is_partial &&
             !resolution_find(attempt->resolution, old->name))
             list_add(arena, &texts,

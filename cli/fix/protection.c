@@ -133,7 +133,7 @@ bool is_from_locked_source(const Installer *installer, const Record *record)
     return false;
 }
 
-static bool asks_for_rebuild(const List *steps, const Record *record)
+bool asks_for_rebuild(const List *steps, const Record *record)
 {
     FOR_EACH (const Step, step, steps)
         if (step->kind == STEP_REBUILD && equal(step->name, record->name))
@@ -208,9 +208,9 @@ static bool is_locked_from_index(const Installer *installer, const Record *recor
     return locked && locked->index && (locked->has_wheels || !may_be_compiled_here(arena, record));
 }
 
-static bool can_be_had(const Installer *installer, const List *records, bool from_own_index)
+static bool can_be_had(const Resolution *resolution, const List *records, bool from_own_index)
 {
-    Arena *arena = installer->context->scratch;
+    Arena *arena = resolution->arena;
     Remedy again = {0};
     List ready_built = {0};
     FOR_EACH (const Record, record, records) {
@@ -224,7 +224,7 @@ static bool can_be_had(const Installer *installer, const List *records, bool fro
         list_add(arena, &ready_built, may_be_compiled_here(arena, record) ? record->name : NULL);
         again = remedy_then(arena, again, remedy_of(arena, step));
     }
-    return index_has(installer, &again.steps, &ready_built);
+    return index_has(resolution, &again.steps, &ready_built);
 }
 
 List protected_from_resolution(const Resolution *resolution, const List *steps)
@@ -245,14 +245,14 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
                 list_add(arena, &to_ask_for, record);
         }
     }
-    if (protected.count || !to_ask_for.count || can_be_had(installer, &to_ask_for, true))
+    if (protected.count || !to_ask_for.count || can_be_had(resolution, &to_ask_for, true))
         return protected;
     FOR_EACH (const Record, record, &to_ask_for) {
         List one = {0};
         list_add(arena, &one, record);
         /* The user's index may be a mirror of PyTorch's. */
-        if (!(to_ask_for.count > 1 && can_be_had(installer, &one, true)) &&
-            !(strchr(record->version, '+') && can_be_had(installer, &one, false)))
+        if (!(to_ask_for.count > 1 && can_be_had(resolution, &one, true)) &&
+            !(strchr(record->version, '+') && can_be_had(resolution, &one, false)))
             protect(arena, &protected, record,
                     may_be_compiled_here(arena, record)
                         ? "was built from source, or is from another index"

@@ -97,7 +97,8 @@ static void plan_return(Restoration *work, const KeptFile *old)
     if (is_text(aftermath->backup, path))
         return;
     if (is_unchanged(work->arena, old)) {
-        bool has_users_mode = now && now->status.changed > aftermath->backup->ended_by;
+        bool has_users_mode = now && now->status.changed > aftermath->backup->ended_by &&
+                              !map_get(&aftermath->going_back, path);
         if (now && now->status.mode != old->entry.status.mode && !has_users_mode)
             list_add(work->arena, &work->to_put_back, old);
     } else if (!is_folder && !is_kept_whole(old)) {

@@ -48,3 +48,12 @@ void pip_resolve(Resolution *resolution, const List *command)
     }
     resolution_add_exact_install(resolution, command, &pins);
 }
+
+List pip_download_command(const Resolution *resolution, const List *command)
+{
+    List download = {0};
+    FOR_EACH (const char, word, command)
+        if (!equal(word, "--force-reinstall"))
+            list_add(resolution->arena, &download, download.count == 3 ? "download" : word);
+    return command_with(resolution->arena, &download, "--dest", resolution->directory, NULL);
+}

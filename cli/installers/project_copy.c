@@ -83,13 +83,31 @@ static const char *replaced(Arena *arena, const char *text, const char *old, con
     return text_string(&result);
 }
 
+/* Some releases of uv name a local index by a path from the project, and so from the copy. */
+static const char *with_paths_from_project(const ProjectCopy *copy, const char *file,
+                                           const char *text)
+{
+    Arena *arena = copy->arena;
+    const char *project = path_parent(arena, file);
+    List pieces = string_split(arena, text, "\"");
+    FOR_EACH (const char, piece, &pieces) {
+        const char *target = after_prefix(piece, "../")
+                                 ? path_tidy(arena, path_join(arena, path_in(copy, project), piece))
+                                 : NULL;
+        if (target && !path_within(target, copy->root))
+            text = replaced(arena, text, format(arena, "\"%s\"", piece),
+                            format(arena, "\"%s\"", path_relative(arena, target, project)));
+    }
+    return replaced(arena, text, copy->root, "");
+}
+
 void project_copy_read(const ProjectCopy *copy)
 {
     Arena *arena = copy->arena;
     FOR_EACH (Change, change, &copy->texts) {
         Text text = {.arena = arena};
         file_read(path_in(copy, change->path), (size_t)1 << 30, &text);
-        const char *content = replaced(arena, text_string(&text), copy->root, "");
+        const char *content = with_paths_from_project(copy, change->path, text_string(&text));
         const char *first_end = strchr(change->earlier, '\n');
         if (equal(content, change->earlier)) {
             change->content = change->earlier;

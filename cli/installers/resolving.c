@@ -95,15 +95,17 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
     return resolution;
 }
 
-bool index_has(const Installer *installer, const List *steps, const List *ready_built)
+bool index_has(const Resolution *resolution, const List *steps, const List *ready_built)
 {
-    Installer plain = *installer;
+    Installer plain = *resolution->installer;
     plain.constraints = NULL;
     Script script = {0};
     prefix_commands(&plain, steps, &script);
-    Resolution asking = {installer, installer->context->scratch};
+    Resolution asking = {&plain, resolution->arena, .directory = resolution->directory};
     FOR_EACH (const List, command, &script.commands) {
-        List question = command_with(asking.arena, command, "--dry-run", NULL);
+        List question = resolution->is_partial && has_word(command, 1, "-m")
+                            ? pip_download_command(&asking, command)
+                            : command_with(asking.arena, command, "--dry-run", NULL);
         FOR_EACH (const char, name, ready_built)
             command_add(asking.arena, &question, "--only-binary", name, NULL);
         if (!resolution_ask(&asking, question))

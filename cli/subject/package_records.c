@@ -37,7 +37,8 @@ const char *records_real_path(Records *records, const char *path)
     return path_join(arena, real_directory(records, path_parent(arena, path)), path_base(path));
 }
 
-static void add_file(Records *records, Record *record, const char *path, int64_t size)
+/* NULL if the package lists it already. */
+static RecordedFile *add_file(Records *records, Record *record, const char *path)
 {
     Arena *arena = records->arena;
     path = records_real_path(records, path);
@@ -50,10 +51,11 @@ static void add_file(Records *records, Record *record, const char *path, int64_t
     RecordedFile *file = listings ? ARENA_NEW(arena, RecordedFile) : NULL;
     if (!file || (listings->count &&
                   ((RecordedFile *)listings->items[listings->count - 1])->owner == record))
-        return;
-    *file = (RecordedFile){path, record, size};
+        return NULL;
+    *file = (RecordedFile){path, record, -1};
     list_add(arena, listings, file);
     list_add(arena, &record->files, file);
+    return file;
 }
 
 /* A file, or a directory and all that it holds. */
@@ -61,9 +63,9 @@ static void add_tree(Records *records, Record *record, const char *path)
 {
     List entries = {0};
     tree_list(records->arena, path, &entries);
-    add_file(records, record, path, -1);
+    add_file(records, record, path);
     FOR_EACH (const TreeEntry, entry, &entries)
-        add_file(records, record, entry->path, -1);
+        add_file(records, record, entry->path);
 }
 
 static const char *text_of(const Records *records, Arena *arena, const char *path)
@@ -107,9 +109,14 @@ static bool read_wheel(Records *records, Arena *scratch, Record *record)
     record->file_list = path_join(records->arena, record->path, "RECORD");
     List lines = lines_of(records, scratch, record->file_list);
     FOR_EACH (const char, line, &lines) {
+        RecordedFile *file =
+            add_file(records, record, path_join(scratch, site, first_field(scratch, line)));
         const char *size = strrchr(line, ',');
-        add_file(records, record, path_join(scratch, site, first_field(scratch, line)),
-                 size && is_digit(size[1]) ? (int64_t)strtoull(size + 1, NULL, 10) : -1);
+        const char *hash = strstr(line, ",sha256=");
+        if (file && size && is_digit(size[1]))
+            file->size = (int64_t)strtoull(size + 1, NULL, 10);
+        if (file && hash)
+            file->digest = hash_string(hash);
     }
     add_tree(records, record, record->path);
     return true;
@@ -125,8 +132,8 @@ static bool read_conda(Records *records, Arena *scratch, Record *record)
     record->url = json_text(json, "url") ? string_copy(arena, json_text(json, "url")) : NULL;
     FOR_EACH_JSON (file, json_member(json, "files"))
         if (cJSON_IsString(file))
-            add_file(records, record, path_join(scratch, prefix, file->valuestring), -1);
-    add_file(records, record, record->path, -1);
+            add_file(records, record, path_join(scratch, prefix, file->valuestring));
+    add_file(records, record, record->path);
     return true;
 }
 
@@ -147,7 +154,7 @@ static bool read_egg(Records *records, Arena *scratch, Record *record)
     List files = lines_of(records, scratch, list);
     record->file_list = files.count ? list : record->path;
     FOR_EACH (const char, file, &files)
-        add_file(records, record, path_join(scratch, record->path, file), -1);
+        add_file(records, record, path_join(scratch, record->path, file));
     List tops = lines_of(records, scratch, path_join(scratch, record->path, "top_level.txt"));
     FOR_EACH (const char, top, files.count ? &(List){0} : &tops) {
         const char *path = path_join(scratch, path_parent(scratch, record->path), path_base(top));

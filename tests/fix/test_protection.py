@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from fix.workshop import CUDART, NEW, OLD, RUNTIME, UV, Workshop, write_wheel
-from support import standins
+from support import fetch, standins
 
 # CuPy's wheels on PyPI have it too.
 COMPILED = f"py3-none-linux_{platform.machine()}"
@@ -78,7 +78,9 @@ def test_release_that_the_index_no_longer_has_stays(outdated):
 def test_what_was_compiled_from_the_indexs_source_stays(outdated):
     install_helper(outdated, tag=COMPILED).unlink()
     with tarfile.open(outdated.wheels / "helper-1.tar.gz", "w:gz") as source:
-        (outdated.scene.root / "PKG-INFO").write_text("Metadata-Version: 2.2\nName: helper\nVersion: 1\n")
+        (outdated.scene.root / "PKG-INFO").write_text(
+            "Metadata-Version: 2.2\nName: helper\nVersion: 1\n"
+        )
         source.add(outdated.scene.root / "PKG-INFO", "helper-1/PKG-INFO")
     offer_only_a_cure_that_moves(outdated)
 
@@ -317,3 +319,33 @@ def test_condas_gpu_build_under_another_name_stays(outdated):
     offer_only_a_cure_that_moves(outdated)
 
     assert_refused(outdated, "py-helper 1, which is conda's build for the GPU")
+
+
+@with_uv
+def test_vendors_build_with_the_indexs_number_comes_back(shop):
+    shop.publish("trainer", requires=[RUNTIME])
+    wheel = publish_cure(shop, files={"nvidia/vendor.py": b"theirs"})
+    shop.install("trainer")
+    wheel.unlink()
+    publish_cure(shop, files={"nvidia/vendor.py": b"public"})
+    (shop.site / CUDART).unlink()
+    before = shop.contents()
+
+    run = shop.fix("--yes", UV_NO_CACHE=1)
+
+    assert "yours was another build with that number" in run.stderr, run
+    assert (run.status, shop.contents()) == (1, before)
+
+
+@pytest.mark.parametrize("shop", ["pip"], indirect=True)
+@pytest.mark.parametrize("is_in_index", [True, False])
+def test_pip_without_a_dry_run(outdated, is_in_index):
+    """Ubuntu 22.04 has this one."""
+    (outdated.tools / "pip").unlink()
+    zipfile.ZipFile(fetch.wheel_file("pip", "22.0.2")).extractall(outdated.tools)
+    if not is_in_index:
+        next(outdated.wheels.glob(f"*-{OLD}-*")).unlink()
+
+    run = outdated.fix("--yes")
+
+    assert outdated.versions()[RUNTIME] == (NEW if is_in_index else OLD), run

@@ -20,6 +20,8 @@ const char *why_irreplaceable(const Installer *installer, const Record *record);
  * project installs those anew from the same place. */
 bool is_from_locked_source(const Installer *installer, const Record *record);
 
+bool asks_for_rebuild(const List *steps, const Record *record);
+
 /* The Protected that the steps themselves would replace or remove. */
 List protected_from_steps(const Installer *installer, const Records *records, const List *steps);
 

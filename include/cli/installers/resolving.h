@@ -12,7 +12,7 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
 
 /* Could these wheels, each a Step with its version, be installed again from an index? For the names
  * in `ready_built` its source is not enough. */
-bool index_has(const Installer *installer, const List *steps, const List *ready_built);
+bool index_has(const Resolution *resolution, const List *steps, const List *ready_built);
 
 /* Make those changes, and no others. Returns NULL, or how that failed, in words. */
 const char *resolution_apply(const Resolution *resolution);

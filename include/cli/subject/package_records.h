@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     const char *path; /* see records_real_path() */
     const Record *owner;
-    int64_t size; /* -1 if it is not recorded */
+    int64_t size;    /* -1 if it is not recorded */
+    uint32_t digest; /* of the hash that is recorded, or 0 */
 } RecordedFile;
 
 /* Start one with its arena and the real paths of its site-packages directories. */
