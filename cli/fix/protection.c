@@ -47,8 +47,8 @@ static const char *path_of_url(Arena *arena, const char *url)
     Text path = {.arena = arena};
     for (; at && *at; at++) {
         bool is_escape = *at == '%' && at[1] && at[2];
-        char byte = is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at;
-        text_add_bytes(&path, &byte, 1);
+        long byte = is_escape ? strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at;
+        text_add_bytes(&path, &(char){(char)byte}, 1);
         at += is_escape ? 2 : 0;
     }
     return path.data;
