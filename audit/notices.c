@@ -8,11 +8,13 @@
 #include "base/json.h"
 #include "base/list.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "host/links.h"
 #include "host/object.h"
+#include "host/packages.h"
 #include "host/process.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/causes.h"
@@ -20,6 +22,8 @@
 #include "policy/advice/labels.h"
 #include "policy/advice/reasons.h"
 #include "policy/advice/trace_names.h"
+#include "policy/copies/copy_facts.h"
+#include "policy/copies/provenance.h"
 #include "policy/decide/candidate.h"
 #include "policy/decide/request.h"
 #include "policy/decide/rule_warn.h"
@@ -34,9 +38,32 @@ bool notices_want_every_reason(void)
     return log_wants(LOG_DEBUG);
 }
 
-static void advise(Context *context, Advice advice)
+/* Which package to change is for the command to work out, outside the loader's lock. */
+static const char *command_for(Context *context, const char *requester)
 {
-    log_warning(advice_text(context, &advice));
+    Arena *scratch = context->scratch;
+    const char *prefix = context->environment.prefix;
+    bool is_inside = prefix && path_within(path_plain(scratch, requester), prefix);
+    return format(scratch, "cudaaudit %s %s", is_inside ? "fix" : "check",
+                  shell_word(scratch, path_argument(context, is_inside ? prefix : requester)));
+}
+
+static void advise(Context *context, Advice advice, const char *requester)
+{
+    const Step *step = advice.remedy.steps.count ? advice.remedy.steps.items[0] : NULL;
+    const char *hint = advice.lack ? command_for(context, requester)
+                       : step      ? step_text(context, step)
+                                   : NULL;
+    log_warning(advice_text(context, &advice, hint));
+}
+
+/* "ext.so (trainer 1.0)" */
+static const char *file_text(Context *context, const char *path)
+{
+    const Package *owner = likely_owner(context, path);
+    return owner ? format(context->scratch, "%s (%s %s)", path_base(path), owner->name,
+                          owner->version_text)
+                 : path_base(path);
 }
 
 static void trace_path(Text *event, const char *key, const LoadedCopy *loaded)
@@ -153,7 +180,9 @@ void notice_verdict(Context *context, const Query *query, const Verdict *verdict
         rule_warn(query->requester->path, query->request.parsed.library, verdict, module.started) &&
         verdict->why != WHY_BROKEN_POLICY && log_wants(LOG_WARN) &&
         is_first_time(format(context->scratch, "unmet %s", query->request.name)))
-        advise(context, advise_unmet(context, NULL, query, verdict));
+        advise(context,
+               advise_unmet(context, file_text(context, query->requester->path), query, verdict),
+               query->requester->path);
 }
 
 void notice_load(Context *context, const LoadedCopy *loaded, long space)
@@ -188,17 +217,27 @@ void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCop
     /* One extension of another major brings a whole stack with it, for one cause. */
     bool two_majors = !version_equal(first->copy.abi, second->copy.abi) &&
                       first->copy.library->traits & TRAIT_TOOLKIT;
-    if (is_first_time(two_majors
-                          ? "two majors"
-                          : format(context->scratch, "second %s", second->copy.library->stem)))
-        advise(context, advise_duplicate(context, first, second));
+    if (!is_first_time(two_majors
+                           ? "two majors"
+                           : format(context->scratch, "second %s", second->copy.library->stem)))
+        return;
+    const char *requester = two_majors ? second->asked_by : NULL;
+    const Package *asker = requester ? likely_owner(context, requester) : NULL;
+    Advice advice = advise_duplicate(context, first, second, asker ? asker->name : NULL);
+    /* Any package may be behind ctypes. */
+    bool is_ctypes =
+        requester && after_prefix(path_base(requester), "_ctypes") && context->environment.prefix;
+    if ((asker || is_ctypes) && first->copy.via != VIA_PRELOAD &&
+        !copy_is_replaced(context, &first->copy))
+        advice.lack = LACKS_FITTING_COPY;
+    advise(context, advice, is_ctypes ? context->environment.prefix : requester);
 }
 
 void notice_split(Context *context, const LoadedCopy *first, const LoadedCopy *second)
 {
     trace_pair(context, EVENT_SPLIT, first, second);
     if (is_first_time(format(context->scratch, "split %s", second->copy.library->family)))
-        advise(context, advise_split(context, first, second));
+        advise(context, advise_split(context, first, second), NULL);
 }
 
 void notice_missing_symbol(Context *context, const Requester *requester, const char *needed,
@@ -214,7 +253,10 @@ void notice_missing_symbol(Context *context, const Requester *requester, const c
         json_string(&event, FIELD_SYMBOL, symbol);
         trace_end(&event);
     }
-    advise(context, advise_symbol(context, requester, needed, symbol, loaded));
+    advise(context,
+           advise_symbol(context, file_text(context, requester->path), requester, needed, symbol,
+                         loaded),
+           requester->path);
 }
 
 /* A fault that stays is told once, and not for every library. */

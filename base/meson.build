@@ -10,6 +10,5 @@ core_sources += files(
     'spelling.c',
     'sys.c',
     'text.c',
-    'toml.c',
     'version.c',
 )

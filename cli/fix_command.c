@@ -29,8 +29,8 @@
 #include "cli/fix/preview.h"
 #include "cli/fix/restore.h"
 #include "cli/installers/child.h"
+#include "cli/installers/installer.h"
 #include "host/files.h"
-#include "policy/advice/installer.h"
 
 enum {
     MOST_ROUNDS = 3

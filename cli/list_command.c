@@ -106,7 +106,7 @@ static void add_library(Lister *lister, const Library *library)
         if (name.library == library && copy_identify(context, path, name, NULL, &copy) &&
             !among(&copies, &copy)) {
             copy.origin = ORIGIN_BUNDLE;
-            add_copy(lister, &copy, target_owner(&lister->target, path));
+            add_copy(lister, &copy, owner_among(context, path, ""));
         }
     }
 }

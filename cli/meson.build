@@ -4,6 +4,7 @@ subdir('common')
 subdir('fix')
 subdir('installers')
 subdir('rehearsal')
+subdir('remedy')
 subdir('subject')
 
 cli_sources += files(

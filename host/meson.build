@@ -2,7 +2,6 @@ core_sources += files(
     'calibration.c',
     'environment.c',
     'files.c',
-    'inventory.c',
     'links.c',
     'listing.c',
     'loader_cache.c',

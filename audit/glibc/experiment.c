@@ -66,7 +66,7 @@ void experiment_begin(Arena *arena, const Auditor *hooks, unsigned offered_versi
                          (int)offered_version};
     answer = format(arena, CALIBRATION_MARK "=%s\n", calibration_text(arena, &found));
 
-    static Auditor witness;
-    witness.open = confirm;
-    list->first = &witness;
+    static Auditor stand_in;
+    stand_in.open = confirm;
+    list->first = &stand_in;
 }

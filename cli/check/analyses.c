@@ -17,6 +17,8 @@
 #include "cli/check/owners.h"
 #include "cli/check/setup.h"
 #include "cli/common/enabling.h"
+#include "cli/installers/installer.h"
+#include "cli/installers/uv_lock.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/rehearsal/scan.h"
@@ -39,6 +41,27 @@ static void analyse(Checkup *checkup)
     check_compilers(checkup);
 }
 
+/* A uv project may install itself. Its requirements are the user's, which a remedy may edit, and so
+ * bind no more than those of a project that does not. */
+static const Inventory *read_packages(Target *target)
+{
+    Inventory *inventory = ARENA_NEW(target->arena, Inventory);
+    if (!inventory)
+        return NULL;
+    *inventory = inventory_read(target);
+    Installer installer = installer_find(&target->context);
+    UvLock lock = installer.manager == MANAGER_UV_PROJECT
+                      ? uv_lock_read(target->arena, installer.lock)
+                      : (UvLock){0};
+    FOR_EACH (const LockedPackage, locked, &lock.packages) {
+        const Installed *own =
+            locked->directory && locked->name ? inventory_find(inventory, locked->name) : NULL;
+        if (own)
+            inventory_waive(inventory, own);
+    }
+    return inventory;
+}
+
 void checkup_run(Checkup *checkup, Target *target)
 {
     *checkup = (Checkup){.target = target, .context = &target->context, .arena = target->arena};
@@ -48,12 +71,11 @@ void checkup_run(Checkup *checkup, Target *target)
     check_setup(checkup);
     check_ignored_kinds(checkup);
     /* Under a broken policy every request is refused, which says nothing more. */
-    if (!target->context.policy.error) {
+    if (!target->context.policy.error && (checkup->inventory = read_packages(target))) {
         hardware_start(&checkup->hardware, target);
-        checkup->inventory = target_inventory(target);
         checkup->scan = scan_target(target);
-        checkup->components = components_read(target, &checkup->scan);
-        mark_odd_builds(checkup);
+        checkup->components = components_read(target, checkup->inventory, &checkup->scan);
+        mark_wrong_majors(checkup);
         checkup->rehearsal = rehearse(target, &checkup->scan);
         hardware_finish(&checkup->hardware, target);
         if (!fault_noted())

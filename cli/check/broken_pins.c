@@ -8,12 +8,12 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/rehearsal/components.h"
+#include "cli/remedy/build_remedies.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/remedy/pins.h"
+#include "cli/subject/inventory.h"
 #include "host/environment.h"
 #include "host/files.h"
-#include "host/inventory.h"
-#include "policy/advice/build_remedies.h"
-#include "policy/advice/package_remedies.h"
-#include "policy/advice/pins.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/copies/context.h"
@@ -48,7 +48,7 @@ static bool has_finding_for(const Checkup *checkup, const char *cause)
 {
     FOR_EACH (const Finding, finding, &checkup->findings)
         if (!finding->is_note && !finding->fixed && equal(finding->cause, cause) &&
-            !(equal(finding->kind, "broken_pin") && finding_is_ignored(checkup, finding)))
+            !(finding->kind == KIND_BROKEN_PIN && finding_is_ignored(checkup, finding)))
             return true;
     return false;
 }
@@ -59,8 +59,8 @@ static void check_pin(Checkup *checkup, const Dependency *pin, const Installed *
     Arena *arena = checkup->arena;
     const Component *user = component_of(&checkup->components, pin->from);
     bool is_framework = package_has_trait(target->package.name, PACKAGE_FRAMEWORK);
-    const Installed *odd = is_framework ? pin->from : target;
-    const char *cause = cause_of_package(checkup, odd->package.name);
+    const Installed *misfit = is_framework ? pin->from : target;
+    const char *cause = cause_of_package(checkup, misfit->package.name);
     /* A failure that has been seen says more than the pin that foretold it. */
     bool follows_major = user && user->major > 0 && checkup->components.framework &&
                          user->major != checkup->components.framework->major &&
@@ -74,11 +74,11 @@ static void check_pin(Checkup *checkup, const Dependency *pin, const Installed *
                         ? remedy_for_extension(context, checkup->inventory, pin->from, target)
                         : remedy_change_version(context, checkup->inventory, target, NULL);
     if (!is_certain(checkup, pin, target)) {
-        note_add(checkup, "broken_pin", odd->package.name, pin->from, headline, remedy);
+        note_add(checkup, KIND_BROKEN_PIN, misfit->package.name, pin->from, headline, remedy);
         return;
     }
     Finding *finding =
-        finding_add(checkup, "broken_pin", odd->package.name, pin->from, headline, remedy);
+        finding_add(checkup, KIND_BROKEN_PIN, misfit->package.name, pin->from, headline, remedy);
     if (finding)
         finding->cause = cause;
 }
@@ -109,12 +109,12 @@ static void check_absent(Checkup *checkup, const Dependency *pin)
     const Component *user = component_of(&checkup->components, pin->from);
     if (!user || !user->links_framework || !known_package(name)->links[0][0] ||
         is_importable(checkup, name)) {
-        note_add(checkup, "broken_pin", format(arena, "absent for %s", pin->from->package.name),
+        note_add(checkup, KIND_BROKEN_PIN, format(arena, "absent for %s", pin->from->package.name),
                  pin->from, headline, (Remedy){0});
         return;
     }
     Finding *finding =
-        finding_add(checkup, "broken_pin", name, pin->from, headline,
+        finding_add(checkup, KIND_BROKEN_PIN, name, pin->from, headline,
                     remedy_in_words(arena, format(arena, "install the %s that %s was built for",
                                                   name, pin->from->package.name)));
     if (finding)
@@ -131,7 +131,7 @@ static void check_same_version(Checkup *checkup, const Installed *installed)
         release_compare(model->package.version_text, installed->package.version_text) == 0)
         return;
     Finding *finding = finding_add(
-        checkup, "broken_pin", installed->package.name, installed,
+        checkup, KIND_BROKEN_PIN, installed->package.name, installed,
         format(arena, "%s works only with its own version of %s, but %s is installed",
                installed_text(arena, installed), model->package.name, installed_text(arena, model)),
         remedy_of(arena, (Step){STEP_INSTALL, installed->package.name,

@@ -11,11 +11,11 @@
 #include "cli/check/hardware.h"
 #include "cli/check/nvml.h"
 #include "cli/common/output.h"
+#include "cli/remedy/hint.h"
+#include "cli/remedy/remedy_json.h"
 #include "policy/advice/advice.h"
-#include "policy/advice/hint.h"
 #include "policy/advice/json_fields.h"
 #include "policy/advice/labels.h"
-#include "policy/advice/remedy_json.h"
 
 static void print_findings(Checkup *checkup)
 {
@@ -29,7 +29,9 @@ static void print_findings(Checkup *checkup)
         const char *label = finding->folded  ? "[same cause]"
                             : finding->fixed ? styled(arena, STYLE_GOOD, "[the module fixes this]")
                                              : styled(arena, STYLE_BAD, "[needs your action]");
-        printf("%s %s\n", label, advice_text(checkup->context, &finding->advice));
+        printf("%s %s\n", label,
+               advice_text(checkup->context, &finding->advice,
+                           hint_text(checkup->context, finding->advice.remedy)));
         size_t more = 0;
         while (i + more + 1 < findings->count &&
                ((const Finding *)findings->items[i + more + 1])->folded)
@@ -105,7 +107,7 @@ static void findings_to_json(Checkup *checkup, const char *key, const List *find
     json_open(json, key, '[');
     FOR_EACH (const Finding, finding, findings) {
         json_open(json, NULL, '{');
-        json_string(json, "kind", finding->kind);
+        json_string(json, "kind", kind_name(finding->kind));
         json_string(json, "library", finding->library);
         json_string(json, "package", finding->package);
         json_string(json, "message", finding->advice.headline);

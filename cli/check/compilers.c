@@ -97,14 +97,14 @@ static void check_tool(Checkup *checkup, const Component *component, const char 
     const char *name = component_text(checkup->context, component);
     Version version = path ? tool_version(checkup, path) : NO_VERSION;
     if (!path)
-        note_add(checkup, "no_compiler", tool, component->installed,
-                 format(arena, "%s compiles as it runs, and finds no %s", name, tool), remedy);
+        finding_add(checkup, KIND_NO_COMPILER, tool, component->installed,
+                    format(arena, "%s compiles as it runs, and finds no %s", name, tool), remedy);
     else if (version.count && major > 0 && version.parts[0] != major)
-        note_add(checkup, "wrong_compiler", tool, component->installed,
-                 format(arena, "%s compiles for CUDA %d as it runs, but its %s is %s's: %s", name,
-                        major, tool, version_text(arena, version),
-                        path_for_reader(checkup->context, path)),
-                 remedy);
+        finding_add(checkup, KIND_WRONG_COMPILER, tool, component->installed,
+                    format(arena, "%s compiles for CUDA %d as it runs, but its %s is %s's: %s",
+                           name, major, tool, version_text(arena, version),
+                           path_for_reader(checkup->context, path)),
+                    remedy);
 }
 
 /* As torch's extension builder looks. */
@@ -172,7 +172,7 @@ void check_compilers(Checkup *checkup)
     const Component *framework = checkup->components.framework;
     FOR_EACH (const Component, component, &checkup->components.all) {
         unsigned traits = component_known(component)->traits;
-        if (checkup->target->file || component->is_odd ||
+        if (checkup->target->file || component->has_wrong_major ||
             (traits & PACKAGE_GPU_OPTIONAL && !checkup->hardware.has_gpu))
             continue;
         if (traits & PACKAGE_RUNS_NVCC)

@@ -10,28 +10,19 @@
 #include "policy/advice/remedy.h"
 #include "policy/config/policy.h"
 
-/* Worst first: a cause comes before what follows from it. docs/check.md says what each means. */
-static const char *const kinds[] = {
-    "broken_policy",   "driver_missing", "driver_mismatch", "driver_too_old", "two_majors",
-    "two_owners",      "damaged",        "wrong_framework", "missing",        "refused",
-    "wrong_major",     "too_old",        "broken_pin",      "no_gpu_code",    "ptx_too_new",
-    "vendored_driver", "stub_driver",    "outdated_driver", "unfit_driver",   "split_family",
-    "unreachable",     "two_copies",     "shadowed",        "other_major",    "stale_activation",
-    "old_glibc",       "policy_warning", "cpu_only",        "no_compiler",    "wrong_compiler",
-    "unknown_gpu",     "unreadable",     "leftover",        "other_runtime",
-};
-
 void check_ignored_kinds(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
     const Policy *policy = &checkup->context->policy;
-    List known = {(void **)kinds, COUNT_OF(kinds)};
+    List known = {0};
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        list_add(arena, &known, kind_name(kind));
     FOR_EACH (const Ignored, ignored, &policy->ignored) {
         if (list_has_string(&known, ignored->kind))
             continue;
         const char *nearest = nearest_word(ignored->kind, &known);
         checkup->policy_is_broken = true;
-        finding_add(checkup, "broken_policy", ignored->kind, NULL,
+        finding_add(checkup, KIND_BROKEN_POLICY, ignored->kind, NULL,
                     format(arena, "%s:%d:%d: unknown kind of finding '%s'%s", policy->file,
                            ignored->at.line, ignored->at.column, ignored->kind,
                            nearest ? format(arena, "; did you mean '%s'?", nearest) : ""),
@@ -57,11 +48,11 @@ static List worst_first(const Checkup *checkup)
 {
     List sorted = {0};
     for (int fixed = 0; fixed < 2; fixed++)
-        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (Kind kind = 0; kind < KIND_COUNT; kind++)
             /* One that is ignored must not stand for another package's. */
             for (int ignored = 0; ignored < 2; ignored++)
                 FOR_EACH (const Finding, finding, &checkup->findings)
-                    if (finding->fixed == fixed && equal(finding->kind, kinds[kind]) &&
+                    if (finding->fixed == fixed && finding->kind == kind &&
                         finding_is_ignored(checkup, finding) == ignored)
                         list_add(checkup->arena, &sorted, finding);
     return sorted;

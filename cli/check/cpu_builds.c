@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/rehearsal/components.h"
-#include "policy/advice/builds.h"
+#include "cli/subject/builds.h"
 #include "policy/advice/remedy.h"
 
 static bool has_gpu_build(Checkup *checkup, const char *project)
@@ -35,9 +35,9 @@ void check_cpu_builds(Checkup *checkup)
     FOR_EACH (const Component, component, &checkup->components.all) {
         const char *project = component_known(component)->project;
         if (component->major == BUILT_WITHOUT_CUDA && !has_gpu_build(checkup, project))
-            note_add(checkup, "cpu_only", project, component->installed,
-                     format(arena, "%s is a CPU build, and will leave the GPU unused",
-                            component_text(checkup->context, component)),
-                     remedy_in_words(arena, how_to_get_cuda(checkup, component)));
+            finding_add(checkup, KIND_CPU_ONLY, project, component->installed,
+                        format(arena, "%s is a CPU build, and will leave the GPU unused",
+                               component_text(checkup->context, component)),
+                        remedy_in_words(arena, how_to_get_cuda(checkup, component)));
     }
 }

@@ -11,11 +11,11 @@
 #include "base/text.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/scan.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/subject/inventory.h"
 #include "host/files.h"
-#include "host/inventory.h"
 #include "host/links.h"
 #include "policy/advice/labels.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
@@ -39,10 +39,10 @@ static void report(Checkup *checkup, const Installed *owner, const char *path, c
     Remedy remedy = owner ? remedy_reinstall(checkup->context, &owner->package) : (Remedy){0};
     const char *subject = owner ? owner->package.metadata : path;
     if (!owner || !matters(checkup, owner)) {
-        note_add(checkup, "unreadable", subject, owner, headline, remedy);
+        finding_add(checkup, KIND_UNREADABLE, subject, owner, headline, remedy);
         return;
     }
-    Finding *finding = finding_add(checkup, "damaged", subject, owner, headline, remedy);
+    Finding *finding = finding_add(checkup, KIND_DAMAGED, subject, owner, headline, remedy);
     if (finding)
         finding->cause = cause_of_package(checkup, owner->package.name);
 }
@@ -100,7 +100,7 @@ static void check_gone(Checkup *checkup, const Map *sonames, const char *path)
         return;
     const char *cause = cause_of_package(checkup, owner->package.name);
     FOR_EACH (const Finding, finding, &checkup->findings)
-        if (equal(finding->cause, cause) && !finding->is_note && equal(finding->kind, "missing"))
+        if (equal(finding->cause, cause) && !finding->is_note && finding->kind == KIND_MISSING)
             return;
     report(checkup, owner, path,
            format(checkup->arena, "%s is installed, but its %s %s",
@@ -139,17 +139,17 @@ void check_damaged_files(Checkup *checkup)
         check_gone(checkup, &sonames, path);
     FOR_EACH (const Installed, installed, &checkup->inventory->packages)
         if (installed->damage)
-            note_add(checkup, "unreadable", installed->package.name, installed,
-                     format(arena, "the requirements in %s were skipped: %s",
-                            path_for_reader(checkup->context, installed->package.metadata),
-                            installed->damage),
-                     remedy_reinstall(checkup->context, &installed->package));
+            finding_add(checkup, KIND_UNREADABLE, installed->package.name, installed,
+                        format(arena, "the requirements in %s were skipped: %s",
+                               path_for_reader(checkup->context, installed->package.metadata),
+                               installed->damage),
+                        remedy_reinstall(checkup->context, &installed->package));
     FOR_EACH (const char, path, &checkup->scan.leftovers) {
         if (holds_recorded_file(checkup, path))
             continue;
         const char *shown = path_for_reader(checkup->context, path);
-        note_add(checkup, "leftover", path, NULL,
-                 format(arena, "%s is left from an interrupted pip, and is no install", shown),
-                 remedy_in_words(arena, format(arena, "rm -r %s", shell_word(arena, shown))));
+        finding_add(checkup, KIND_LEFTOVER, path, NULL,
+                    format(arena, "%s is left from an interrupted pip, and is no install", shown),
+                    remedy_in_words(arena, format(arena, "rm -r %s", shell_word(arena, shown))));
     }
 }

@@ -8,11 +8,11 @@
 #include "cli/common/target.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/scan.h"
+#include "cli/remedy/package_remedies.h"
 #include "host/packages.h"
 #include "host/search.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/labels.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
@@ -49,14 +49,15 @@ static Finding *check_major(Checkup *checkup, const Component *component, int bu
     Context *context = checkup->context;
     int major = copy_major(context, copy);
     Finding *finding = major && major != built
-                           ? finding_about(checkup, "wrong_major", name, copy->library,
+                           ? finding_about(checkup, KIND_WRONG_MAJOR, name, copy->library,
                                            component_package(component))
                            : NULL;
     if (!finding)
         return NULL;
     finding->cause = cause_of_copy(checkup, copy);
     FOR_EACH (const Component, other, &checkup->components.all)
-        finding->cause = other->is_odd && other->major == major ? CAUSE_MAJORS : finding->cause;
+        finding->cause =
+            other->has_wrong_major && other->major == major ? CAUSE_MAJORS : finding->cause;
     finding->advice.headline =
         format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d",
                component_text(context, component), built, name, major);
@@ -73,8 +74,10 @@ static void check_found(Checkup *checkup, const Component *component, const Quer
                         const Verdict *verdict)
 {
     const Copy *copy = &verdict->chosen->copy;
-    if (!verdict_loaders_choice(verdict) && !component->opens_libraries && component->witness)
-        report_unreachable(checkup, component->witness->path, query->request.name, copy, NULL);
+    if (!verdict_loaders_choice(verdict) && !component->opens_libraries &&
+        component->major_shown_by)
+        report_unreachable(checkup, component->major_shown_by->path, query->request.name, copy,
+                           NULL);
     check_major(checkup, component, component->major, query->request.name, copy);
 }
 
@@ -96,7 +99,8 @@ static void check_vague_names(Checkup *checkup, const Binary *binary, const List
             !parsed.abi.count && (names_library(&binary->contents->opened, parsed.library) ||
                                   names_library(&binary->needed, parsed.library));
         if (!library_is_basic(parsed.library) || is_fallback ||
-            soname_major(parsed.library, parsed.abi) || finding_get(checkup, "wrong_major", name))
+            soname_major(parsed.library, parsed.abi) ||
+            finding_get(checkup, KIND_WRONG_MAJOR, name))
             continue;
         const Requester *requester = target_requester(checkup->target, binary->path);
         Query query =
@@ -134,7 +138,9 @@ static void check_component(Checkup *checkup, const Component *component)
     Arena *arena = checkup->arena;
     const KnownPackage *known = component_known(component);
     const Requester *requester =
-        component->witness ? target_requester(checkup->target, component->witness->path) : NULL;
+        component->major_shown_by
+            ? target_requester(checkup->target, component->major_shown_by->path)
+            : NULL;
     Advice advice = {0};
     Text absent = {.arena = arena};
     const Library *first = NULL;
@@ -164,7 +170,7 @@ static void check_component(Checkup *checkup, const Component *component)
                                                 component->major, component->installed));
     }
     Finding *finding =
-        first ? finding_new(checkup, "missing", component_package(component), first) : NULL;
+        first ? finding_new(checkup, KIND_MISSING, component_package(component), first) : NULL;
     if (!finding)
         return;
     finding->package = component_package(component);
@@ -179,12 +185,14 @@ static void check_component(Checkup *checkup, const Component *component)
 void check_dlopens(Checkup *checkup)
 {
     FOR_EACH (const Component, component, &checkup->components.all)
-        if (component_known(component)->opens[0] && component->major > 0 && !component->is_odd)
+        if (component_known(component)->opens[0] && component->major > 0 &&
+            !component->has_wrong_major)
             check_component(checkup, component);
     FOR_EACH (const Binary, binary, &checkup->scan.binaries) {
         const Component *component = binary->component;
-        if (!binary->contents || binary->is_unused || !binary_major(binary) || component->is_odd ||
-            component->lacks_build || component_known(component)->opens[0])
+        if (!binary->contents || binary->is_unused || !binary_major(binary) ||
+            component->has_wrong_major || component->lacks_build ||
+            component_known(component)->opens[0])
             continue;
         check_vague_names(checkup, binary, &binary->contents->opened);
         check_vague_names(checkup, binary, &binary->contents->opened_unversioned);

@@ -11,12 +11,12 @@
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
 #include "cli/rehearsal/rehearsal.h"
-#include "host/inventory.h"
+#include "cli/remedy/build_remedies.h"
+#include "cli/subject/inventory.h"
 #include "host/object.h"
 #include "host/search.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
-#include "policy/advice/build_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
@@ -46,7 +46,7 @@ static bool check_mismatch(Checkup *checkup, const Copy *driver)
     if (!kernel.count || version.count < 2 || checkup->context->jetson ||
         version_compare(version, kernel) == 0 || is_compatibility_build(checkup->context, driver))
         return false;
-    Finding *finding = finding_new(checkup, "driver_mismatch", "", driver->library);
+    Finding *finding = finding_new(checkup, KIND_DRIVER_MISMATCH, "", driver->library);
     if (!finding)
         return true;
     finding->advice.headline =
@@ -88,9 +88,9 @@ static void check_flaw(Checkup *checkup, const Verdict *verdict)
         return;
     const char *directory = flaw ? path_parent(checkup->arena, loaders_choice->path) : NULL;
     Finding *finding = flaw ? finding_new(checkup,
-                                          flaw == LOSS_STUB              ? "stub_driver"
-                                          : flaw == LOSS_OUTDATED_DRIVER ? "outdated_driver"
-                                                                         : "unfit_driver",
+                                          flaw == LOSS_STUB              ? KIND_STUB_DRIVER
+                                          : flaw == LOSS_OUTDATED_DRIVER ? KIND_OUTDATED_DRIVER
+                                                                         : KIND_UNFIT_DRIVER,
                                           directory, loaders_choice->library)
                             : NULL;
     if (!finding)
@@ -125,14 +125,14 @@ static void check_absence(Checkup *checkup)
         arena, "the kernel has NVIDIA's module %s, but there is no libcuda.so.1 here", kernel);
     /* An image that is being built on such a host sees its module, and is given no device. */
     if (checkup->hardware.has_gpu && !checkup->hardware.gpus_given)
-        finding_add(checkup, "driver_missing", "", NULL, headline, remedy);
+        finding_add(checkup, KIND_DRIVER_MISSING, "", NULL, headline, remedy);
     else if (!checkup->hardware.gpus_given)
-        note_add(checkup, "driver_missing", "", NULL, headline, remedy);
+        note_add(checkup, KIND_DRIVER_MISSING, "", NULL, headline, remedy);
 }
 
 static void check_driver_reach(Checkup *checkup, const Copy *driver)
 {
-    Finding *finding = finding_new(checkup, "unreachable", "driver", driver->library);
+    Finding *finding = finding_new(checkup, KIND_UNREACHABLE, "driver", driver->library);
     if (!finding)
         return;
     finding->fixed = is_enforced(checkup, driver->library);
@@ -157,7 +157,7 @@ static void check_symbols(Checkup *checkup, const Need *need)
             continue;
         const char *version = driver_version_text(arena, checkup->hardware.driver);
         Finding *finding = finding_add(
-            checkup, "driver_too_old", "", owner_of_file(checkup, requester->path),
+            checkup, KIND_DRIVER_TOO_OLD, "", owner_of_file(checkup, requester->path),
             format(arena, "%s needs %s, which the driver%s%s lacks",
                    name_requester(checkup, requester->path), import->name, version ? " " : "",
                    version ? version : ""),
@@ -189,10 +189,10 @@ static void report_branch(Checkup *checkup, const Component *component, const ch
                first_branch_for(major), driver_version_text(arena, checkup->hardware.driver));
     if (component_known(component)->traits & PACKAGE_GPU_OPTIONAL &&
         component != checkup->components.framework) {
-        note_add(checkup, "driver_too_old", who, installed, headline, remedy);
+        note_add(checkup, KIND_DRIVER_TOO_OLD, who, installed, headline, remedy);
         return;
     }
-    Finding *finding = finding_add(checkup, "driver_too_old", "", installed, headline, remedy);
+    Finding *finding = finding_add(checkup, KIND_DRIVER_TOO_OLD, "", installed, headline, remedy);
     if (!finding)
         return;
     finding->library = "cuda";
@@ -203,8 +203,8 @@ static void report_branch(Checkup *checkup, const Component *component, const ch
 
 static void check_component(Checkup *checkup, const Component *component, const Copy *driver)
 {
-    if (component && component->uses_cuda && !component->is_odd && !component->lacks_build &&
-        !driver_runs(&checkup->hardware, component->major))
+    if (component && component->uses_cuda && !component->has_wrong_major &&
+        !component->lacks_build && !driver_runs(&checkup->hardware, component->major))
         report_branch(checkup, component, component_text(checkup->context, component),
                       component->major, driver);
 }
@@ -215,7 +215,7 @@ static void check_branch(Checkup *checkup, const Copy *driver)
     const Component *framework = checkup->target->file ? NULL : checkup->components.framework;
     check_component(checkup, framework, driver);
     FOR_EACH (const Component, component, &checkup->components.all) {
-        const Finding *first = finding_get(checkup, "driver_too_old", "");
+        const Finding *first = finding_get(checkup, KIND_DRIVER_TOO_OLD, "");
         if ((!first || finding_is_ignored(checkup, first)) && component->binaries.count)
             check_component(checkup, component, driver);
     }

@@ -5,29 +5,30 @@
 #include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "cli/subject/builds.h"
 #include "host/files.h"
 #include "host/process.h"
-#include "policy/advice/builds.h"
 #include "policy/advice/labels.h"
 #include "policy/config/policy.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/query.h"
 #include "policy/copies/resolve.h"
 
-Finding *finding_get(const Checkup *checkup, const char *kind, const char *subject)
+Finding *finding_get(const Checkup *checkup, Kind kind, const char *subject)
 {
     char storage[512];
     Arena arena = {0};
     arena_seed(&arena, storage, sizeof storage);
-    Finding *finding = map_get(&checkup->by_subject, format(&arena, "%s %s", kind, subject));
+    Finding *finding =
+        map_get(&checkup->by_subject, format(&arena, "%s %s", kind_name(kind), subject));
     arena_release(&arena);
     return finding;
 }
 
-static bool is_ignored(const Checkup *checkup, const char *kind, const char *package)
+static bool is_ignored(const Checkup *checkup, Kind kind, const char *package)
 {
     FOR_EACH (const Ignored, ignored, &checkup->context->policy.ignored)
-        if (equal(ignored->kind, kind) && !equal(kind, "broken_policy") &&
+        if (equal(ignored->kind, kind_name(kind)) && kind != KIND_BROKEN_POLICY &&
             (!ignored->package ||
              (package &&
               equal(ignored->package, package_name(checkup->arena, package, strlen(package))))))
@@ -43,11 +44,11 @@ bool finding_is_ignored(const Checkup *checkup, const Finding *finding)
 static void file_under(Checkup *checkup, const char *subject, const Finding *finding)
 {
     map_put(checkup->arena, &checkup->by_subject,
-            format(checkup->arena, "%s %s", finding->kind, subject), finding);
+            format(checkup->arena, "%s %s", kind_name(finding->kind), subject), finding);
 }
 
-Finding *finding_about(Checkup *checkup, const char *kind, const char *subject,
-                       const Library *library, const char *package)
+Finding *finding_about(Checkup *checkup, Kind kind, const char *subject, const Library *library,
+                       const char *package)
 {
     const Finding *first = finding_get(checkup, kind, subject);
     bool stands_apart = is_ignored(checkup, kind, package) && !is_ignored(checkup, kind, NULL);
@@ -59,7 +60,8 @@ Finding *finding_about(Checkup *checkup, const char *kind, const char *subject,
                            : ARENA_NEW(checkup->arena, Finding);
     if (!finding)
         return NULL;
-    *finding = (Finding){kind, library ? library->stem : NULL, package};
+    *finding = (Finding){kind, library ? library->stem : NULL, package,
+                         .is_note = kind_is_always_note(kind)};
     file_under(checkup, own, finding);
     if (stands_apart && !first)
         file_under(checkup, subject, finding);
@@ -67,8 +69,7 @@ Finding *finding_about(Checkup *checkup, const char *kind, const char *subject,
     return finding;
 }
 
-Finding *finding_new(Checkup *checkup, const char *kind, const char *subject,
-                     const Library *library)
+Finding *finding_new(Checkup *checkup, Kind kind, const char *subject, const Library *library)
 {
     return finding_about(checkup, kind, subject, library, NULL);
 }
@@ -80,8 +81,8 @@ bool is_unreported(Checkup *checkup, const Copy *copy)
     return is_new;
 }
 
-Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
-                     const Installed *package, const char *headline, Remedy remedy)
+Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
+                     const char *headline, Remedy remedy)
 {
     Finding *finding =
         finding_about(checkup, kind, subject, NULL, package ? package->package.name : NULL);
@@ -90,7 +91,7 @@ Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
     return finding;
 }
 
-void note_add(Checkup *checkup, const char *kind, const char *subject, const Installed *package,
+void note_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
               const char *headline, Remedy remedy)
 {
     Finding *note = finding_add(checkup, kind, format(checkup->arena, "note on %s", subject),

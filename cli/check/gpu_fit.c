@@ -105,7 +105,7 @@ static void report(Checkup *checkup, const Component *component, const Gpu *gpu,
     const GpuCode *code = &misfit.binary->contents->gpu_code;
     int lowest = 0;
     const char *targets = targets_text(arena, code, &lowest);
-    const char *kind = misfit.branch ? "ptx_too_new" : "no_gpu_code";
+    Kind kind = misfit.branch ? KIND_PTX_TOO_NEW : KIND_NO_GPU_CODE;
     int ptx = gpu_code_fit(code, gpu->capability).oldest_ptx;
     const char *part = misfit.is_main ? name : format(arena, "a part of %s", name);
     const char *headline =
@@ -163,26 +163,26 @@ void check_gpu_code(Checkup *checkup)
     if (checkup->components.framework)
         check_component(checkup, checkup->components.framework);
     FOR_EACH (const Component, component, &checkup->components.all) {
-        if (!component->is_odd && !component->lacks_build)
+        if (!component->has_wrong_major && !component->lacks_build)
             check_component(checkup, component);
         FOR_EACH (const Binary, binary, &component->binaries)
             if (binary->contents && binary->contents->gpu_code.is_damaged)
-                note_add(checkup, "unreadable", binary->path, component->installed,
-                         format(arena,
-                                "the GPU code in %s was skipped: it is damaged, or of a new kind",
-                                name_requester(checkup, binary->path)),
-                         (Remedy){0});
+                finding_add(
+                    checkup, KIND_UNREADABLE, binary->path, component->installed,
+                    format(arena, "the GPU code in %s was skipped: it is damaged, or of a new kind",
+                           name_requester(checkup, binary->path)),
+                    (Remedy){0});
     }
     FOR_EACH (const Gpu, gpu, &hardware->gpus)
         if (!capability_is_known(gpu->capability))
-            note_add(checkup, "unknown_gpu", gpu_text(arena, gpu), NULL,
-                     format(arena,
-                            "%s is unknown to this release, and was judged as earlier cards are",
-                            gpu_text(arena, gpu)),
-                     (Remedy){0});
+            finding_add(checkup, KIND_UNKNOWN_GPU, gpu_text(arena, gpu), NULL,
+                        format(arena,
+                               "%s is unknown to this release, and was judged as earlier cards are",
+                               gpu_text(arena, gpu)),
+                        (Remedy){0});
     if (hardware->why_gpu_is_unknown && checkup_uses_cuda(checkup))
-        note_add(checkup, "unknown_gpu", "", NULL,
-                 format(arena, "GPU code was not judged, since the GPU is unknown (%s)",
-                        hardware->why_gpu_is_unknown),
-                 remedy_in_words(arena, "name it, as with --gpu sm_90"));
+        finding_add(checkup, KIND_UNKNOWN_GPU, "", NULL,
+                    format(arena, "GPU code was not judged, since the GPU is unknown (%s)",
+                           hardware->why_gpu_is_unknown),
+                    remedy_in_words(arena, "name it, as with --gpu sm_90"));
 }

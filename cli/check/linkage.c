@@ -10,14 +10,14 @@
 #include "base/text.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/scan.h"
-#include "host/inventory.h"
+#include "cli/remedy/build_remedies.h"
+#include "cli/remedy/pins.h"
+#include "cli/subject/builds.h"
+#include "cli/subject/inventory.h"
 #include "host/machine.h"
 #include "host/object.h"
 #include "host/search.h"
 #include "host/symbols.h"
-#include "policy/advice/build_remedies.h"
-#include "policy/advice/builds.h"
-#include "policy/advice/pins.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/names.h"
@@ -213,7 +213,7 @@ static void report(Linker *linker, const Binary *binary, const char *lacking)
         : installed  ? remedy_for_extension(context, checkup->inventory, installed, framework)
                      : remedy_in_words(arena, "build it again in this environment");
     Finding *finding =
-        finding_add(checkup, "wrong_framework", installed ? installed->package.name : name,
+        finding_add(checkup, KIND_WRONG_FRAMEWORK, installed ? installed->package.name : name,
                     installed, headline, remedy);
     if (finding && installed)
         finding->cause = cause_of_package(checkup, installed->package.name);
@@ -250,7 +250,7 @@ static void check_against(Checkup *checkup, const Scan *scan, const Component *f
     bool is_in_sight = linker.libraries.count;
     list_add_all(checkup->arena, &linker.libraries, &others);
     FOR_EACH (const Component, component, &checkup->components.all)
-        if (is_in_sight && component->links_framework && !component->is_odd)
+        if (is_in_sight && component->links_framework && !component->has_wrong_major)
             check_component(&linker, component);
     arena_release(&linker.scratch);
 }

@@ -9,12 +9,12 @@
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
 #include "cli/rehearsal/scan.h"
+#include "cli/remedy/build_remedies.h"
+#include "cli/subject/builds.h"
+#include "cli/subject/inventory.h"
 #include "host/files.h"
-#include "host/inventory.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
-#include "policy/advice/build_remedies.h"
-#include "policy/advice/builds.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
@@ -64,7 +64,7 @@ static bool clashes(const Component *component, const Component *framework)
     if (component->links_framework || known->traits & PACKAGE_FRAMEWORK)
         return true;
     if (extends_framework(component, framework))
-        return component->witness && component->witness->linked_major &&
+        return component->major_shown_by && component->major_shown_by->linked_major &&
                shared_name(component, false);
     return !component->lacks_build &&
            (shared_name(component, true) || (is_named_for_it && shared_name(component, false)));
@@ -76,11 +76,11 @@ static const Component *usual_build(const Checkup *checkup)
     return framework && framework->major > 0 ? framework : NULL;
 }
 
-void mark_odd_builds(Checkup *checkup)
+void mark_wrong_majors(Checkup *checkup)
 {
     const Component *framework = usual_build(checkup);
     FOR_EACH (Component, component, &checkup->components.all)
-        component->is_odd =
+        component->has_wrong_major =
             framework && differs(component, framework) && clashes(component, framework);
 }
 
@@ -125,13 +125,14 @@ static void add_copy_for(Checkup *checkup, Finding *finding, const char *label,
                    format(checkup->arena, "for %s", component_text(checkup->context, component)));
 }
 
-static const char *files_text(Arena *arena, const Component *odd, const Component *framework)
+static const char *files_text(Arena *arena, const Component *misfit, const Component *framework)
 {
-    if (!odd->witness || !odd->installed)
+    if (!misfit->major_shown_by || !misfit->installed)
         return "";
-    return framework->witness ? format(arena, " (%s and %s)", path_base(odd->witness->path),
-                                       path_base(framework->witness->path))
-                              : format(arena, " (%s)", path_base(odd->witness->path));
+    return framework->major_shown_by
+               ? format(arena, " (%s and %s)", path_base(misfit->major_shown_by->path),
+                        path_base(framework->major_shown_by->path))
+               : format(arena, " (%s)", path_base(misfit->major_shown_by->path));
 }
 
 static void report_odd(Checkup *checkup, const Component *component, const Component *framework)
@@ -140,33 +141,34 @@ static void report_odd(Checkup *checkup, const Component *component, const Compo
     Arena *arena = checkup->arena;
     bool extends = extends_framework(component, framework) &&
                    !(component_known(component)->traits & PACKAGE_FRAMEWORK);
-    const Component *odd = extends ? component : topmost(checkup, component);
-    const char *subject = odd->installed ? component_package(odd) : format(arena, "%d", odd->major);
+    const Component *misfit = extends ? component : topmost(checkup, component);
+    const char *subject =
+        misfit->installed ? component_package(misfit) : format(arena, "%d", misfit->major);
     const char *name = shared_name(component, true);
     name = name ? name : shared_name(component, false);
     bool is_missing = name && !ask_as_program(checkup, name).chosen && shared_name(component, true);
-    if (finding_get(checkup, is_missing ? "two_majors" : "missing", subject))
+    if (finding_get(checkup, is_missing ? KIND_TWO_MAJORS : KIND_MISSING, subject))
         return;
-    Finding *finding = finding_new(checkup, is_missing ? "missing" : "two_majors", subject,
+    Finding *finding = finding_new(checkup, is_missing ? KIND_MISSING : KIND_TWO_MAJORS, subject,
                                    name ? catalog_parse(name).library : catalog_find("cudart"));
     if (!finding)
         return;
-    finding->package = component_package(odd);
+    finding->package = component_package(misfit);
     finding->cause = extends ? cause_of_package(checkup, subject) : CAUSE_MAJORS;
     finding->advice.headline =
         format(arena, "%s%s%s",
-               two_builds_text(arena, component_text(context, odd), odd->major,
+               two_builds_text(arena, component_text(context, misfit), misfit->major,
                                component_text(context, framework), framework->major),
-               files_text(arena, odd, framework),
+               files_text(arena, misfit, framework),
                is_missing ? format(arena, "; it needs %s, which is not installed", name) : "");
     add_copy_for(checkup, finding, "first", framework);
     add_copy_for(checkup, finding, "second", component);
 
     /* The framework sets the major, unless the driver cannot run it. */
     bool gives_way = !driver_runs(&checkup->hardware, framework->major) &&
-                     driver_runs(&checkup->hardware, odd->major);
-    const Component *changed = gives_way ? framework : odd;
-    int major = gives_way ? odd->major : framework->major;
+                     driver_runs(&checkup->hardware, misfit->major);
+    const Component *changed = gives_way ? framework : misfit;
+    int major = gives_way ? misfit->major : framework->major;
     finding->cause = gives_way ? CAUSE_DRIVER : finding->cause;
     finding->advice.remedy =
         changed->installed
@@ -205,7 +207,7 @@ static void note_other_runtimes(Checkup *checkup, int major)
             continue;
         const char *directory = path_parent(arena, copy->path);
         note_add(
-            checkup, "other_runtime", "", NULL,
+            checkup, KIND_OTHER_RUNTIME, "", NULL,
             format(arena,
                    "%s in %s is on the search path beside this CUDA %d environment, and a package "
                    "that tries each major may take it",
@@ -221,19 +223,19 @@ void check_majors(Checkup *checkup)
     Arena *arena = checkup->arena;
     const Component *framework = usual_build(checkup);
     FOR_EACH (const Component, component, &checkup->components.all) {
-        if (component->is_odd && component_known(component)->traits & PACKAGE_FRAMEWORK &&
+        if (component->has_wrong_major && component_known(component)->traits & PACKAGE_FRAMEWORK &&
             is_left_to_cpu(checkup->context, checkup->inventory, component->installed))
-            note_add(checkup, "two_majors", component_package(component), component->installed,
+            note_add(checkup, KIND_TWO_MAJORS, component_package(component), component->installed,
                      format(arena, "%s, so the first has only the CPU",
                             two_builds_text(arena, component_text(checkup->context, component),
                                             component->major,
                                             component_text(checkup->context, framework),
                                             framework->major)),
                      (Remedy){0});
-        else if (component->is_odd)
+        else if (component->has_wrong_major)
             report_odd(checkup, component, framework);
         else if (framework && differs(component, framework) && bundles_runtime(component))
-            note_add(checkup, "two_majors", component_text(checkup->context, component),
+            note_add(checkup, KIND_TWO_MAJORS, component_text(checkup->context, component),
                      component->installed,
                      format(arena, "%s; it brings a second runtime when it is imported",
                             two_builds_text(arena, component_text(checkup->context, component),

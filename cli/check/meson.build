@@ -11,6 +11,7 @@ cli_sources += files(
     'findings.c',
     'gpu_fit.c',
     'hardware.c',
+    'kinds.c',
     'linkage.c',
     'majors.c',
     'needs.c',

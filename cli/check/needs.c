@@ -10,14 +10,15 @@
 #include "cli/rehearsal/need.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/rehearsal/scan.h"
-#include "host/inventory.h"
+#include "cli/remedy/package_advice.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/subject/inventory.h"
 #include "host/object.h"
 #include "host/search.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/causes.h"
 #include "policy/advice/labels.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
@@ -50,7 +51,8 @@ static bool is_optional(const Need *need)
 /* Whether a need is for another analysis to speak of, or for none. */
 static bool is_set_aside(const Need *need)
 {
-    return need->library->traits & TRAIT_DRIVER || (need->component && need->component->is_odd);
+    return need->library->traits & TRAIT_DRIVER ||
+           (need->component && need->component->has_wrong_major);
 }
 
 static Rivals find_rivals(Checkup *checkup)
@@ -113,12 +115,14 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
         remains ? remains
                 : find_too_old(checkup, need, &imports, &rivals->loaders_choices.copies, &symbol);
     const Copy *old = loaded ? &loaded->copy : NULL;
-    Finding *finding = old ? finding_about(checkup, "too_old", copy_real_path(context, old),
+    Finding *finding = old ? finding_about(checkup, KIND_TOO_OLD, copy_real_path(context, old),
                                            need->library, package_of_file(checkup, requester->path))
                            : NULL;
     if (!finding)
         return;
-    finding->advice = advise_symbol(context, requester, need->query.request.name, symbol, loaded);
+    finding->advice =
+        advise_symbol(context, "", requester, need->query.request.name, symbol, loaded);
+    advice_supply(context, checkup->inventory, &need->query, &finding->advice);
     finding->advice.headline = format(checkup->arena, "%s needs %s, which %s %s lacks",
                                       name_requester(checkup, requester->path), symbol,
                                       need->query.request.name, copy_version_text(context, old));
@@ -146,7 +150,7 @@ static void check_wrong_major(Checkup *checkup, const Need *need)
     const Copy *copy = &need->answer->copy;
     Finding *finding =
         need->answer->loss == LOSS_NOT_REQUESTERS_MAJOR
-            ? finding_about(checkup, "wrong_major", need->query.request.name, need->library,
+            ? finding_about(checkup, KIND_WRONG_MAJOR, need->query.request.name, need->library,
                             package_of_file(checkup, need->query.requester->path))
             : NULL;
     if (!finding)
@@ -186,13 +190,14 @@ static void check_unmet(Checkup *checkup, const Need *need)
     if (!rule_warn(requester->path, need->library, &need->verdict, !checkup->target->file))
         return;
     bool is_certain = is_certain_need(checkup, need);
-    Finding *finding = finding_about(checkup, need->verdict.refused ? "refused" : "missing",
+    Finding *finding = finding_about(checkup, need->verdict.refused ? KIND_REFUSED : KIND_MISSING,
                                      is_certain ? name : format(checkup->arena, "note on %s", name),
                                      need->library, package_of_file(checkup, requester->path));
     if (!finding)
         return;
     finding->advice = advise_unmet(checkup->context, name_requester(checkup, requester->path),
                                    &need->query, &need->verdict);
+    advice_supply(checkup->context, checkup->inventory, &need->query, &finding->advice);
     finding->is_note = !is_certain;
     if (!is_certain)
         finding->advice.headline =
@@ -216,7 +221,7 @@ void report_unreachable(Checkup *checkup, const char *requester, const char *nam
     bool is_note = opener;
     const char *subject =
         is_note ? format(checkup->arena, "note on %s", user ? user->package.name : requester) : "";
-    Finding *finding = finding_about(checkup, "unreachable", subject, copy->library,
+    Finding *finding = finding_about(checkup, KIND_UNREACHABLE, subject, copy->library,
                                      user ? user->package.name : NULL);
     if (finding) {
         finding->fixed = true;
@@ -226,7 +231,7 @@ void report_unreachable(Checkup *checkup, const char *requester, const char *nam
             name_requester(checkup, requester), name,
             is_note ? format(checkup->arena, ", unless %s opens it first", opener) : "");
     }
-    finding = finding_get(checkup, "unreachable", subject);
+    finding = finding_get(checkup, KIND_UNREACHABLE, subject);
     if (finding && (is_note || is_unreported(checkup, copy)))
         advice_add(checkup->context, &finding->advice, "installed", copy, NULL);
 }
@@ -251,7 +256,8 @@ static void check_family(Checkup *checkup, const Need *need)
     bool remains = need->answer_mismatch != NULL;
     const LoadedCopy *first = remains ? need->answer_mismatch : need->loaders_choice_mismatch;
     Finding *finding =
-        first ? finding_new(checkup, "split_family", need->library->family, need->library) : NULL;
+        first ? finding_new(checkup, KIND_SPLIT_FAMILY, need->library->family, need->library)
+              : NULL;
     LoadedCopy *second = finding ? ARENA_NEW(checkup->arena, LoadedCopy) : NULL;
     if (!second)
         return;

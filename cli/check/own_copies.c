@@ -7,15 +7,15 @@
 #include "base/version.h"
 #include "cli/check/owners.h"
 #include "cli/common/target.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/subject/inventory.h"
 #include "host/environment.h"
-#include "host/inventory.h"
 #include "host/object.h"
 #include "host/packages.h"
 #include "host/process.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/labels.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
@@ -43,7 +43,7 @@ static void check_shadow(Checkup *checkup, const Copy *own)
         !among(&verdict.candidates, own))
         return;
     const char *directory = path_parent(checkup->arena, shadow->path);
-    Finding *finding = finding_new(checkup, "shadowed", directory, own->library);
+    Finding *finding = finding_new(checkup, KIND_SHADOWED, directory, own->library);
     if (finding) {
         finding->fixed = true;
         finding->cause = cause_of_copy(checkup, shadow);
@@ -52,7 +52,7 @@ static void check_shadow(Checkup *checkup, const Copy *own)
                    path_for_reader(context, directory));
         finding->advice.remedy = remedy_without(checkup, "LD_LIBRARY_PATH", directory);
     }
-    if (!(finding = finding_get(checkup, "shadowed", directory)))
+    if (!(finding = finding_get(checkup, KIND_SHADOWED, directory)))
         return;
     finding->fixed &= is_enforced(checkup, own->library);
     if (is_unreported(checkup, shadow))
@@ -78,9 +78,9 @@ static void check_preload(Checkup *checkup, const Copy *own)
     const Copy *first = twin ? &twin->copy : NULL;
     if (!first || !version_equal(first->abi, own->abi) ||
         policy_rules(&context->policy, own->library).allow_duplicates ||
-        finding_get(checkup, "too_old", copy_real_path(context, first)))
+        finding_get(checkup, KIND_TOO_OLD, copy_real_path(context, first)))
         return;
-    Finding *finding = finding_new(checkup, "two_copies", first->path, own->library);
+    Finding *finding = finding_new(checkup, KIND_TWO_COPIES, first->path, own->library);
     if (!finding)
         return;
     finding->advice.headline =
@@ -94,16 +94,16 @@ static void check_preload(Checkup *checkup, const Copy *own)
 static void check_damage(Checkup *checkup, const Copy *copy, const char *defect)
 {
     Context *context = checkup->context;
-    Finding *finding = finding_new(checkup, "damaged", copy->path, copy->library);
+    Finding *finding = finding_new(checkup, KIND_DAMAGED, copy->path, copy->library);
     if (!finding)
         return;
     finding->advice.headline =
         format(checkup->arena, "%s cannot be loaded: %s", path_base(copy->path), defect);
     advice_add(context, &finding->advice, "file", copy, NULL);
-    const Package *owner = target_owner(checkup->target, copy->path);
-    finding->package = owner ? owner->name : NULL;
+    const Installed *owner = owner_of_file(checkup, copy->path);
+    finding->package = owner ? owner->package.name : NULL;
     finding->cause = cause_of_copy(checkup, copy);
-    finding->advice.remedy = owner ? remedy_reinstall(context, owner)
+    finding->advice.remedy = owner ? remedy_reinstall(context, &owner->package)
                                    : remedy_upgrade(context, checkup->inventory, copy, NULL);
 }
 
@@ -111,19 +111,20 @@ static void check_vendored_driver(Checkup *checkup, const Copy *copy)
 {
     if (!site_around(checkup->arena, copy->path) || !equal(copy->library->stem, "cuda"))
         return;
-    Finding *finding = finding_new(checkup, "vendored_driver", copy->path, copy->library);
+    Finding *finding = finding_new(checkup, KIND_VENDORED_DRIVER, copy->path, copy->library);
     if (!finding)
         return;
-    const Package *owner = target_owner(checkup->target, copy->path);
+    const Installed *owner = owner_of_file(checkup, copy->path);
     finding->advice.headline = format(
         checkup->arena,
         "%s carries its own driver, which works only with the kernel module that it was built for",
-        owner ? format(checkup->arena, "the wheel %s %s", owner->name, owner->version_text)
+        owner ? format(checkup->arena, "the wheel %s %s", owner->package.name,
+                       owner->package.version_text)
               : "a package");
-    finding->package = owner ? owner->name : NULL;
+    finding->package = owner ? owner->package.name : NULL;
     advice_add(checkup->context, &finding->advice, "driver", copy, NULL);
     finding->advice.remedy =
-        owner ? remedy_of(checkup->arena, (Step){STEP_REBUILD, owner->name, .alone = true})
+        owner ? remedy_of(checkup->arena, (Step){STEP_REBUILD, owner->package.name, .alone = true})
               : remedy_in_words(checkup->arena,
                                 "rebuild it with `auditwheel repair --exclude libcuda.so.1`");
 }
@@ -137,7 +138,7 @@ static void check_other_major(Checkup *checkup, const Copy *own)
         Verdict verdict = ask_as_program(checkup, copy_soname(checkup->arena, &other->copy));
         if (verdict.why != WHY_PROBE)
             continue;
-        Finding *finding = finding_new(checkup, "other_major", "", own->library);
+        Finding *finding = finding_new(checkup, KIND_OTHER_MAJOR, "", own->library);
         if (finding) {
             finding->fixed = true;
             /* Few programs do, but all that use this package. */
@@ -145,7 +146,7 @@ static void check_other_major(Checkup *checkup, const Copy *own)
             finding->advice.headline = "a program that tries each CUDA major may take the "
                                        "system's, and not the environment's";
         }
-        if (!(finding = finding_get(checkup, "other_major", "")) ||
+        if (!(finding = finding_get(checkup, KIND_OTHER_MAJOR, "")) ||
             !is_unreported(checkup, &verdict.culprit->copy))
             continue;
         finding->fixed &= is_enforced(checkup, own->library);

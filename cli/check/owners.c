@@ -6,14 +6,14 @@
 #include "base/text.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/scan.h"
+#include "cli/remedy/build_remedies.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/subject/builds.h"
+#include "cli/subject/inventory.h"
 #include "host/files.h"
-#include "host/inventory.h"
 #include "host/links.h"
 #include "host/packages.h"
 #include "policy/advice/advice.h"
-#include "policy/advice/build_remedies.h"
-#include "policy/advice/builds.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/copies/context.h"
@@ -86,7 +86,7 @@ void check_owners(Checkup *checkup, const Copy *copy)
         return;
     const Package *first = owners.items[0];
     const Package *second = owners.items[1];
-    Finding *finding = finding_new(checkup, "two_owners", copy->library->wheel, copy->library);
+    Finding *finding = finding_new(checkup, KIND_TWO_OWNERS, copy->library->wheel, copy->library);
     if (!finding)
         return;
     finding->advice.headline =
@@ -110,7 +110,7 @@ void check_owners(Checkup *checkup, const Copy *copy)
                    finding->advice.headline, keep->name);
     }
     FOR_EACH (const Component, component, &checkup->components.all)
-        if (component->is_odd && component_known(component)->traits & PACKAGE_FRAMEWORK &&
+        if (component->has_wrong_major && component_known(component)->traits & PACKAGE_FRAMEWORK &&
             !is_left_to_cpu(context, checkup->inventory, component->installed)) {
             finding->cause = CAUSE_MAJORS;
             finding->is_note = false;
@@ -148,8 +148,8 @@ void check_rival_builds(Checkup *checkup)
         bool is_in_place = package_lists(arena, &keep->package, listed, &entry) &&
                            file_status(binary->path, &status) == 0 && entry.size == status.size;
         if (is_in_place && required)
-            note_add(checkup, "two_owners", project, keep, headline, (Remedy){0});
+            note_add(checkup, KIND_TWO_OWNERS, project, keep, headline, (Remedy){0});
         else
-            finding_add(checkup, "two_owners", project, keep, headline, remedy);
+            finding_add(checkup, KIND_TWO_OWNERS, project, keep, headline, remedy);
     }
 }

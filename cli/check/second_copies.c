@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/rehearsal/components.h"
+#include "cli/remedy/package_advice.h"
+#include "cli/remedy/package_remedies.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
-#include "policy/advice/causes.h"
 #include "policy/advice/labels.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
@@ -43,7 +43,7 @@ static void note_idle_copy(Checkup *checkup, const Need *need, const Copy *own)
 {
     const char *path = need->query.requester->path;
     Finding *note = finding_new(
-        checkup, "two_copies",
+        checkup, KIND_TWO_COPIES,
         format(checkup->arena, "note on %s", need->loaders_choice->copy.file->path), need->library);
     if (!note)
         return;
@@ -55,9 +55,9 @@ static void note_idle_copy(Checkup *checkup, const Need *need, const Copy *own)
     const Candidate *chosen = resolve(checkup->context, &query).chosen;
     note->fixed = is_enforced(checkup, need->library) && chosen && chosen->loaded;
     if (!note->fixed && global)
-        note->advice.remedy =
-            advise_duplicate(checkup->context, global, &(LoadedCopy){need->loaders_choice->copy})
-                .remedy;
+        note->advice.remedy = advise_second_copy(checkup->context, checkup->inventory, global,
+                                                 &(LoadedCopy){need->loaders_choice->copy})
+                                  .remedy;
     note->package = package_of_file(checkup, path);
     note->advice.headline =
         format(checkup->arena, "%s bundles a second %s, beside the environment's",
@@ -88,7 +88,7 @@ void check_second_copy(Checkup *checkup, const Need *need)
         need->starts_in_catalog || need->library->traits & TRAIT_PICKED ||
         (named && !(need->library->traits & TRAIT_ONE_PER_PROCESS)) ||
         policy_rules(&context->policy, need->library).allow_duplicates ||
-        finding_get(checkup, "too_old", copy_real_path(context, loaders_choice)))
+        finding_get(checkup, KIND_TOO_OLD, copy_real_path(context, loaders_choice)))
         return;
     const Copy *own = environments_copy(checkup, need);
     /* Where the module too gives the file its own, for a major of its own, no copy is spare. */
@@ -101,7 +101,7 @@ void check_second_copy(Checkup *checkup, const Need *need)
         return;
     }
     const char *directory = path_parent(checkup->arena, copy_real_path(context, loaders_choice));
-    Finding *finding = finding_new(checkup, "two_copies", directory, need->library);
+    Finding *finding = finding_new(checkup, KIND_TWO_COPIES, directory, need->library);
     if (finding) {
         finding->fixed = true;
         finding->package = package_of_file(checkup, need->query.requester->path);
@@ -111,7 +111,7 @@ void check_second_copy(Checkup *checkup, const Need *need)
             name_requester(checkup, need->query.requester->path), copy_soname(checkup->arena, own));
         advice_add(context, &finding->advice, "own", own, NULL);
     }
-    if (!(finding = finding_get(checkup, "two_copies", directory)) ||
+    if (!(finding = finding_get(checkup, KIND_TWO_COPIES, directory)) ||
         !is_unreported(checkup, loaders_choice))
         return;
     if (finding->advice.evidence.count == 2)
@@ -142,12 +142,12 @@ void check_runtimes(Checkup *checkup, const List *loaded)
                 other == majors.first || (has_framework && second->copy.via != VIA_PRELOAD) ||
                 policy_rules(&context->policy, first->copy.library).allow_duplicates)
                 continue;
-            Finding *finding = finding_new(checkup, "two_majors", "", first->copy.library);
+            Finding *finding = finding_new(checkup, KIND_TWO_MAJORS, "", first->copy.library);
             if (!finding)
                 return;
             finding->cause = CAUSE_MAJORS;
             finding->package = package_of_file(checkup, second->asked_by);
-            finding->advice = advise_duplicate(context, first, second);
+            finding->advice = advise_second_copy(context, checkup->inventory, first, second);
             finding->advice.headline =
                 format(checkup->arena, "%s needs CUDA %d, and %s needs CUDA %d",
                        name_requester(checkup, second->asked_by), other,

@@ -14,7 +14,7 @@
 #include "policy/advice/remedy.h"
 #include "policy/config/policy.h"
 
-static void add(Checkup *checkup, const char *kind, const char *headline, Remedy remedy)
+static void add(Checkup *checkup, Kind kind, const char *headline, Remedy remedy)
 {
     finding_add(checkup, kind, headline, NULL, headline, remedy);
 }
@@ -24,26 +24,26 @@ void check_setup(Checkup *checkup)
     Arena *arena = checkup->arena;
     const Policy *policy = &checkup->context->policy;
     if (policy->error)
-        add(checkup, "broken_policy", policy->error, remedy_of(arena, (Step){STEP_EDIT_POLICY}));
+        add(checkup, KIND_BROKEN_POLICY, policy->error, remedy_of(arena, (Step){STEP_EDIT_POLICY}));
     FOR_EACH (const char, warning, &policy->warnings)
-        add(checkup, "policy_warning", warning, (Remedy){0});
+        add(checkup, KIND_POLICY_WARNING, warning, (Remedy){0});
 
     const char *shortcoming = loader_shortcoming(arena);
     if (shortcoming && !enablement_of(checkup->target, false).python.on)
-        add(checkup, "old_glibc", shortcoming,
+        add(checkup, KIND_OLD_GLIBC, shortcoming,
             remedy_of(arena, (Step){STEP_SET_VARIABLE, "LD_BIND_NOW", "1"}));
 
     const char *prefix = checkup->context->environment.prefix;
     const char *module = prefix ? activation_module(arena, prefix) : NULL;
     if (module && !file_exists(module))
-        add(checkup, "stale_activation",
+        add(checkup, KIND_STALE_ACTIVATION,
             format(arena, "the activation script names %s, which has gone", module),
             remedy_of(arena, (Step){STEP_ENABLE, prefix}));
     List entries =
         string_split(arena, process_variable(&checkup->target->process, "LD_AUDIT"), ":");
     FOR_EACH (const char, entry, &entries)
         if (is_module_entry(entry) && strchr(entry, '/') && !file_exists(entry))
-            add(checkup, "stale_activation",
+            add(checkup, KIND_STALE_ACTIVATION,
                 format(arena, "LD_AUDIT names %s, which has gone", entry),
                 remedy_of(arena, (Step){STEP_TURN_ON}));
 }

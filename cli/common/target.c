@@ -15,7 +15,6 @@
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
-#include "policy/advice/builds.h"
 #include "policy/advice/labels.h"
 #include "policy/config/policy.h"
 
@@ -210,27 +209,4 @@ void target_print_legend(Target *target)
     if (target->shortened_site)
         printf("$SP = %s\n",
                printable(target->arena, path_for_reader(context, first_site(target))));
-}
-
-const Inventory *target_inventory(Target *target)
-{
-    Context *context = &target->context;
-    if (context->inventory)
-        return context->inventory;
-    /* A file that was named may lie in a site that is not its Python's. */
-    Environment environment = {0};
-    list_add_all(target->arena, &environment.roots, &context->environment.roots);
-    const char *named =
-        target->file ? target->file : path_join(target->arena, target->path, "file");
-    Root site = {ROOT_SITE, site_around(target->arena, named)};
-    list_add(target->arena, &environment.roots, site.path ? &site : NULL);
-    target->inventory = inventory_for_remedies(context, target->arena, &environment);
-    context->inventory = &target->inventory;
-    return context->inventory;
-}
-
-const Package *target_owner(Target *target, const char *path)
-{
-    const Installed *owner = inventory_owner(target_inventory(target), target->arena, path);
-    return owner ? &owner->package : NULL;
 }

@@ -10,12 +10,14 @@
 #include "cli/common/output.h"
 #include "cli/fix/other_locks.h"
 #include "cli/fix/pin_keeping.h"
-#include "host/inventory.h"
-#include "policy/advice/hint.h"
-#include "policy/advice/installer.h"
+#include "cli/installers/installer.h"
+#include "cli/installers/script.h"
+#include "cli/installers/steps.h"
+#include "cli/remedy/hint.h"
+#include "cli/remedy/remedy_json.h"
+#include "cli/subject/inventory.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
-#include "policy/advice/remedy_json.h"
 
 static const char *step_words(const Plan *plan, const Step *step)
 {
@@ -121,7 +123,7 @@ void print_outcome(const Plan *first, const Outcome *outcome)
 
 static void add_finding(Text *json, const Finding *finding)
 {
-    json_string(json, "kind", finding->kind);
+    json_string(json, "kind", kind_name(finding->kind));
     json_string(json, "package", finding->package);
     json_string(json, "message", finding->advice.headline);
 }

@@ -13,10 +13,10 @@
 #include "base/text.h"
 #include "cli/common/output.h"
 #include "cli/installers/child.h"
+#include "cli/installers/installer.h"
 #include "host/files.h"
 #include "host/links.h"
 #include "host/packages.h"
-#include "policy/advice/installer.h"
 #include "policy/advice/remedy.h"
 
 /* The mark is beside the standard library, in the lib of the Python's real home. */

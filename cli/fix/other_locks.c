@@ -7,12 +7,14 @@
 #include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
-#include "base/toml.h"
+#include "cli/common/toml.h"
+#include "cli/installers/manifest.h"
+#include "cli/installers/steps.h"
+#include "cli/installers/uv_lock.h"
 #include "host/environment.h"
 #include "host/files.h"
-#include "policy/advice/manifest.h"
+#include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
-#include "policy/advice/uv_lock.h"
 
 typedef struct {
     const Installer *installer;

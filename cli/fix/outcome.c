@@ -8,7 +8,8 @@
 /* A headline has versions in it, which may change while the fault stays. */
 static const char *identity(Arena *arena, const Finding *finding)
 {
-    return format(arena, "%s %s %s", finding->kind, finding->package ? finding->package : "",
+    return format(arena, "%s %s %s", kind_name(finding->kind),
+                  finding->package ? finding->package : "",
                   finding->library ? finding->library : "");
 }
 

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "cli/installers/steps.h"
 
 const char *step_exact_version(const Step *step)
 {

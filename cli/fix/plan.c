@@ -9,8 +9,9 @@
 #include "cli/common/target.h"
 #include "cli/fix/pin_keeping.h"
 #include "cli/fix/protection.h"
+#include "cli/installers/script.h"
+#include "cli/remedy/hint.h"
 #include "host/links.h"
-#include "policy/advice/hint.h"
 #include "policy/catalog/known_packages.h"
 
 bool finding_is_open(const Finding *finding)

@@ -14,8 +14,9 @@
 #include "cli/fix/protection.h"
 #include "cli/installers/child.h"
 #include "cli/installers/resolving.h"
+#include "cli/installers/script.h"
+#include "cli/installers/steps.h"
 #include "host/links.h"
-#include "policy/advice/hint.h"
 #include "policy/advice/remedy.h"
 
 enum {

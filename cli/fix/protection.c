@@ -8,12 +8,13 @@
 #include "base/text.h"
 #include "cli/common/json_reading.h"
 #include "cli/installers/resolving.h"
+#include "cli/installers/steps.h"
+#include "cli/installers/uv_lock.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/subject/builds.h"
 #include "host/files.h"
 #include "host/packages.h"
-#include "policy/advice/builds.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/remedy.h"
-#include "policy/advice/uv_lock.h"
 #include "policy/catalog/known_packages.h"
 
 static const char *text_in(Arena *arena, const char *directory, const char *name)

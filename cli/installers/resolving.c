@@ -8,10 +8,11 @@
 #include "cli/installers/conda.h"
 #include "cli/installers/pip.h"
 #include "cli/installers/pixi.h"
+#include "cli/installers/prefix_commands.h"
 #include "cli/installers/project_copy.h"
+#include "cli/installers/script.h"
+#include "cli/installers/steps.h"
 #include "cli/installers/uv.h"
-#include "policy/advice/hint.h"
-#include "policy/advice/prefix_commands.h"
 #include "policy/advice/remedy.h"
 
 static bool has_word(const List *command, size_t place, const char *word)

@@ -1,8 +1,8 @@
 #include "cli/installers/uv.h"
 
 #include "base/text.h"
+#include "cli/installers/uv_lock.h"
 #include "policy/advice/remedy.h"
-#include "policy/advice/uv_lock.h"
 
 /* NULL if it fails, or is too old to answer in JSON. */
 static const cJSON *dry_run(Resolution *resolution, const List *command)

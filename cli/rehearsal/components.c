@@ -12,8 +12,8 @@
 #include "cli/binaries/embedded.h"
 #include "cli/binaries/sections.h"
 #include "cli/common/output.h"
+#include "cli/subject/builds.h"
 #include "host/environment.h"
-#include "policy/advice/builds.h"
 #include "policy/advice/labels.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
@@ -127,20 +127,20 @@ static bool opens_libraries(const Installed *installed)
 /* Of its binaries, one that links the runtime tells most surely. */
 static void find_major(Context *context, Component *component)
 {
-    component->witness = NULL;
+    component->major_shown_by = NULL;
     FOR_EACH (const Binary, binary, &component->binaries) {
         if (binary->is_unused || !binary_major(binary))
             continue;
-        const Binary *best = component->witness;
+        const Binary *best = component->major_shown_by;
         if (!best || (links_runtime(binary) && !links_runtime(best)) ||
             (binary->linked_major && !best->linked_major))
-            component->witness = binary;
+            component->major_shown_by = binary;
     }
     const Installed *installed = component->installed;
     int stated = installed ? stated_major(context, installed) : 0;
     bool is_framework = component_known(component)->traits & PACKAGE_FRAMEWORK;
-    if (component->witness && !(is_framework && stated > 0))
-        component->major = binary_major(component->witness);
+    if (component->major_shown_by && !(is_framework && stated > 0))
+        component->major = binary_major(component->major_shown_by);
     else if (installed && !component->has_builds)
         component->major = stated ? stated : installed_major(context, installed);
     else
@@ -219,9 +219,10 @@ static Version environment_runtime(Target *target, const Component *framework)
     return (Version){{major}, major != 0};
 }
 
-static void add_binary(Target *target, Components *components, Binary *binary, Arena *scratch)
+static void add_binary(Target *target, const Inventory *inventory, Components *components,
+                       Binary *binary, Arena *scratch)
 {
-    const Installed *owner = inventory_owner(target_inventory(target), scratch, binary->path);
+    const Installed *owner = inventory_owner(inventory, scratch, binary->path);
     if (catalog_parse(binary->path).library || (owner && is_nvidias_package(owner->package.name)))
         return;
     binary->component = find_or_add(target->arena, components, owner);
@@ -231,15 +232,14 @@ static void add_binary(Target *target, Components *components, Binary *binary, A
     read_contents(target->arena, scratch, binary);
 }
 
-Components components_read(Target *target, Scan *scan)
+Components components_read(Target *target, const Inventory *inventory, Scan *scan)
 {
     Context *context = &target->context;
-    const Inventory *inventory = target_inventory(target);
     Components components = {0};
     Arena scratch = {0};
     size_t done = 0;
     FOR_EACH (Binary, binary, &scan->binaries) {
-        add_binary(target, &components, binary, &scratch);
+        add_binary(target, inventory, &components, binary, &scratch);
         arena_reset(&scratch);
         show_progress("Reading GPU code", ++done);
     }

@@ -1,7 +1,7 @@
 cli_sources += files(
     'components.c',
     'need.c',
+    'new_loads.c',
     'rehearsal.c',
     'scan.c',
-    'telling_loads.c',
 )

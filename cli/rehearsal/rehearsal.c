@@ -10,7 +10,7 @@
 #include "cli/common/output.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
-#include "cli/rehearsal/telling_loads.h"
+#include "cli/rehearsal/new_loads.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -309,7 +309,7 @@ static void stage_clear(Stage *stage)
 }
 
 /* Each load is tried and forgotten, in a context that is itself forgotten now and then. */
-static List telling_entries(Target *target, const Scan *scan, const Map *openers)
+static List entries_worth_loading(Target *target, const Scan *scan, const Map *openers)
 {
     enum {
         LOADS_AT_A_TIME = 16,
@@ -318,7 +318,7 @@ static List telling_entries(Target *target, const Scan *scan, const Map *openers
     Arena memory = {0};
     Context context;
     Stage stage = {target, &context.machine.scratch, &context, .openers = openers};
-    Novelty novelty = {target->arena};
+    SeenLoads seen_loads = {target->arena};
     List entries = {0};
     size_t done = 0;
     context_init_from(&context, &memory, &target->context);
@@ -329,10 +329,10 @@ static List telling_entries(Target *target, const Scan *scan, const Map *openers
             list_add(target->arena, &entries, binary);
             continue;
         }
-        if (entry_is_new(&novelty, &context, binary))
+        if (entry_is_new(&seen_loads, &context, binary))
             load_entry(&stage, binary->path, binary->component);
         list_add(target->arena, &entries,
-                 needs_are_new(&novelty, stage.arena, &stage.needs) ? binary : NULL);
+                 needs_are_new(&seen_loads, stage.arena, &stage.needs) ? binary : NULL);
         stage.needs.count = 0;
         if (++done % LOADS_AT_A_TIME == 0)
             stage_clear(&stage);
@@ -356,7 +356,7 @@ Rehearsal rehearse(Target *target, const Scan *scan)
     FOR_EACH (const Binary, binary, &scan->binaries)
         if (binary->contents && binary->contents->opened.count)
             map_put(target->arena, &openers, path_tidy(target->arena, binary->path), binary);
-    List entries = telling_entries(target, scan, &openers);
+    List entries = entries_worth_loading(target, scan, &openers);
 
     Stage stage = {target, target->arena, &target->context, .openers = &openers};
     FOR_EACH (const Binary, binary, &entries)

@@ -1,1 +1,5 @@
-cli_sources += files('package_records.c')
+cli_sources += files(
+    'builds.c',
+    'inventory.c',
+    'package_records.c',
+)

@@ -5,7 +5,6 @@
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "policy/advice/hint.h"
 #include "policy/advice/labels.h"
 
 void advice_add(Context *context, Advice *advice, const char *label, const Copy *copy,
@@ -17,7 +16,38 @@ void advice_add(Context *context, Advice *advice, const char *label, const Copy 
     list_add(context->scratch, &advice->evidence, evidence);
 }
 
-const char *advice_text(Context *context, const Advice *advice)
+static const char *path_word(Context *context, const char *path)
+{
+    return shell_word(context->scratch, path_argument(context, path));
+}
+
+const char *step_text(Context *context, const Step *step)
+{
+    Arena *scratch = context->scratch;
+    switch (step->kind) {
+    case STEP_TURN_ON:
+        return "eval \"$(cudaaudit env)\"";
+    case STEP_ENABLE:
+        return format(scratch, "cudaaudit enable %s", path_word(context, step->name));
+    case STEP_SET_VARIABLE:
+        return step->value
+                   ? format(scratch, "export %s=%s", step->name, shell_word(scratch, step->value))
+                   : format(scratch, "unset %s", step->name);
+    case STEP_PREPEND_VARIABLE:
+        return format(scratch, "export %s=%s${%s:+:$%s}", step->name,
+                      shell_word(scratch, step->value), step->name, step->name);
+    case STEP_WRITE_POLICY:
+        return format(scratch, "cudaaudit init %s", path_word(context, step->name));
+    case STEP_EDIT_POLICY:
+        return format(scratch, "${EDITOR:-vi} %s%s",
+                      step->line ? format(scratch, "+%d ", step->line) : "",
+                      path_word(context, context->policy.file));
+    default:
+        return step->value;
+    }
+}
+
+const char *advice_text(Context *context, const Advice *advice, const char *hint)
 {
     Arena *scratch = context->scratch;
     int width = 0;
@@ -34,7 +64,6 @@ const char *advice_text(Context *context, const Advice *advice)
         if (evidence->note)
             text_format(&text, "  (%s)", printable(scratch, evidence->note));
     }
-    const char *hint = hint_text(context, advice->remedy);
     if (hint)
         text_format(&text, "\n  hint: %s", printable(scratch, hint));
     return text_string(&text);

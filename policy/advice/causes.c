@@ -5,16 +5,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "host/inventory.h"
 #include "host/links.h"
 #include "host/symbols.h"
 #include "host/via.h"
-#include "policy/advice/build_remedies.h"
-#include "policy/advice/builds.h"
-#include "policy/advice/package_remedies.h"
 #include "policy/advice/reasons.h"
 #include "policy/advice/remedy.h"
-#include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
@@ -57,29 +52,10 @@ static const char *directory_of(Context *context, const Copy *copy)
     return path_parent(context->scratch, path_plain(context->scratch, copy->path));
 }
 
-static const Installed *owner_of(Context *context, const Inventory *inventory, const Query *query)
-{
-    return inventory_owner(inventory, context->scratch, query->requester->path);
-}
-
-static int major_needed(const Request *request)
-{
-    int major = soname_major(request->parsed.library, request->parsed.abi);
-    return major ? major : request->requester_major;
-}
-
-static Remedy install_for(Context *context, const Inventory *inventory, const Query *query)
-{
-    const LibraryName *name = &query->request.parsed;
-    return remedy_install(context, inventory, name->library, name->abi,
-                          major_needed(&query->request), owner_of(context, inventory, query));
-}
-
-static Advice advise_not_installed(Context *context, const Inventory *inventory, const char *needs,
-                                   const Query *query)
+static Advice advise_not_installed(Context *context, const char *needs, const Query *query)
 {
     Arena *scratch = context->scratch;
-    Advice advice = {.remedy = install_for(context, inventory, query)};
+    Advice advice = {.lack = LACKS_ANY_COPY};
     List sonames = {0};
     List others = copies_in_reach(context, query->request.parsed.library, query->requester);
     Text only = {.arena = scratch};
@@ -91,19 +67,6 @@ static Advice advise_not_installed(Context *context, const Inventory *inventory,
         advice_add(context, &advice, "found", &other->copy, NULL);
     }
     advice.headline = format(scratch, "%s, which is not installed%s", needs, text_string(&only));
-
-    const Installed *user = owner_of(context, inventory, query);
-    int major = major_needed(&query->request);
-    const Installed *framework =
-        framework_at_odds(context, inventory, user, &query->requester->object, major);
-    if (framework) {
-        int usual = installed_major(context, framework);
-        advice.headline = format(scratch, "%s: %s",
-                                 two_builds_text(scratch, installed_text(scratch, user), major,
-                                                 installed_text(scratch, framework), usual),
-                                 advice.headline);
-        advice.remedy = remedy_build_for_major(context, inventory, user, usual);
-    }
     return advice;
 }
 
@@ -112,11 +75,7 @@ Advice advise_unmet(Context *context, const char *who, const Query *query, const
     Arena *scratch = context->scratch;
     const Request *request = &query->request;
     const Library *library = request->parsed.library;
-    const Inventory *inventory = context_inventory(context);
-    const Installed *user = owner_of(context, inventory, query);
-    const char *needs = format(
-        scratch, "%s needs %s",
-        who ? who : file_with_package(context, inventory, query->requester->path), request->name);
+    const char *needs = format(scratch, "%s needs %s", who, request->name);
     Advice advice = {0};
     const Candidate *unfit = NULL;
     bool has_own = false;
@@ -136,25 +95,24 @@ Advice advise_unmet(Context *context, const char *who, const Query *query, const
         const Candidate *culprit = verdict->culprit;
         bool installs = verdict->why == WHY_OTHER_RELEASE ||
                         (culprit && culprit->loss == LOSS_FORBIDDEN && !has_own);
-        advice.remedy =
-            installs
-                ? install_for(context, inventory, query)
-                : remedy_of(scratch, (Step){STEP_EDIT_POLICY, .line = why_line(&rules, verdict)});
+        if (installs)
+            advice.lack = LACKS_FITTING_COPY;
+        else
+            advice.remedy =
+                remedy_of(scratch, (Step){STEP_EDIT_POLICY, .line = why_line(&rules, verdict)});
         return advice;
     }
     if (request->is_path || request->parsed.kind == NAME_RENAMED)
-        return (Advice){
-            .headline = format(scratch, "%s, and that very file is missing", needs),
-            .remedy = user && !request->is_path
-                          ? remedy_reinstall(context, &user->package)
-                          : remedy_in_words(scratch, format(scratch, "reinstall or rebuild %s",
-                                                            path_base(query->requester->path)))};
+        return (Advice){.headline = format(scratch, "%s, and that very file is missing", needs),
+                        .remedy =
+                            remedy_in_words(scratch, format(scratch, "reinstall or rebuild %s",
+                                                            path_base(query->requester->path))),
+                        .lack = request->is_path ? LACKS_NOTHING : LACKS_OWN_COPY};
     if (!unfit)
-        return advise_not_installed(context, inventory, needs, query);
+        return advise_not_installed(context, needs, query);
     advice.headline = format(scratch, "%s, and no copy in reach can serve it", needs);
-    advice.remedy = unfit->loss == LOSS_LACKS_SYMBOL
-                        ? remedy_upgrade(context, inventory, &unfit->copy, user)
-                        : install_for(context, inventory, query);
+    advice.lack = unfit->loss == LOSS_LACKS_SYMBOL ? LACKS_NEWER_COPY : LACKS_FITTING_COPY;
+    advice.too_old = &unfit->copy;
     return advice;
 }
 
@@ -172,13 +130,11 @@ static Remedy load_instead(Context *context, const LoadedCopy *loaded, const Can
     return remedy_in_words(scratch, "put 'prefer: newest' in a policy.yaml");
 }
 
-Advice advise_symbol(Context *context, const Requester *requester, const char *needed,
-                     const char *symbol, const LoadedCopy *loaded)
+Advice advise_symbol(Context *context, const char *who, const Requester *requester,
+                     const char *needed, const char *symbol, const LoadedCopy *loaded)
 {
-    const Inventory *inventory = context_inventory(context);
     Advice advice = {.headline = format(context->scratch, "%s needs %s, which the loaded %s lacks",
-                                        file_with_package(context, inventory, requester->path),
-                                        symbol, path_base(loaded->copy.path))};
+                                        who, symbol, path_base(loaded->copy.path))};
     add_loaded(context, &advice, "loaded", loaded);
 
     /* What the requester would have been given had it come first. */
@@ -196,10 +152,8 @@ Advice advise_symbol(Context *context, const Requester *requester, const char *n
     FOR_EACH (const Candidate, candidate, &verdict.candidates)
         if (!same_copy(&candidate->copy, &loaded->copy))
             advice_add(context, &advice, "found", &candidate->copy, loss_text(context, candidate));
-    advice.headline = format(context->scratch, "%s%s", advice.headline,
-                             pins_of_copy_text(context, inventory, &loaded->copy));
-    advice.remedy =
-        remedy_upgrade(context, inventory, &loaded->copy, owner_of(context, inventory, &query));
+    advice.lack = LACKS_NEWER_COPY;
+    advice.too_old = &loaded->copy;
     return advice;
 }
 
@@ -241,19 +195,8 @@ static Remedy how_to_load_one(Context *context, const Copy *first, const Copy *s
         scratch, (Step){STEP_PREPEND_VARIABLE, "LD_PRELOAD", path_plain(scratch, second->path)});
 }
 
-/* NULL if the file that asked had no say in it: one of NVIDIA's, or ctypes. */
-static const Installed *package_that_asked(Context *context, const Inventory *inventory,
-                                           const LoadedCopy *loaded)
-{
-    const Installed *asker =
-        loaded->asked_by ? inventory_owner(inventory, context->scratch, loaded->asked_by) : NULL;
-    bool chose_it = asker && !is_nvidias_package(asker->package.name) &&
-                    !after_prefix(path_base(loaded->asked_by), "_ctypes");
-    return chose_it ? asker : NULL;
-}
-
-static Advice advise_two_files(Context *context, const Inventory *inventory,
-                               const LoadedCopy *first, const LoadedCopy *second)
+Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second,
+                        const char *asker)
 {
     Arena *scratch = context->scratch;
     const char *first_soname = library_soname(scratch, first->copy.library, first->copy.abi);
@@ -261,46 +204,11 @@ static Advice advise_two_files(Context *context, const Inventory *inventory,
     if (version_equal(first->copy.abi, second->copy.abi))
         return compare(context, format(scratch, "a second %s is loaded", soname), first, second,
                        how_to_load_one(context, &first->copy, &second->copy));
-    const Installed *package = package_that_asked(context, inventory, second);
-    const char *asker = package            ? package->package.name
-                        : second->asked_by ? path_base(second->asked_by)
-                                           : "the requester";
+    asker = asker ? asker : second->asked_by ? path_base(second->asked_by) : "the requester";
     return compare(
         context, format(scratch, "two majors in one process: %s and %s", first_soname, soname),
         first, second,
         remedy_in_words(scratch, format(scratch, "use a build of %s for %s", asker, first_soname)));
-}
-
-/* The package that a copy of some major came in for. */
-static const Installed *package_behind(Context *context, const Inventory *inventory,
-                                       const LoadedCopy *loaded, int major)
-{
-    const Installed *asker = package_that_asked(context, inventory, loaded);
-    return asker ? asker : package_built_for(context, inventory, major);
-}
-
-Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second)
-{
-    Arena *scratch = context->scratch;
-    int majors[] = {copy_major(context, &first->copy), copy_major(context, &second->copy)};
-    bool of_two_majors = majors[0] && majors[1] && majors[0] != majors[1];
-    const Inventory *inventory = of_two_majors || !version_equal(first->copy.abi, second->copy.abi)
-                                     ? context_inventory(context)
-                                     : NULL;
-    Advice advice = advise_two_files(context, inventory, first, second);
-    if (!of_two_majors || first->copy.via == VIA_PRELOAD)
-        return advice;
-    const Installed *users[] = {package_behind(context, inventory, first, majors[0]),
-                                package_behind(context, inventory, second, majors[1])};
-    if (!users[0] || !users[1] || users[0] == users[1])
-        return advice;
-    size_t odd = users[1] != leading_framework(context, inventory);
-    advice.headline =
-        format(scratch, "%s; %s", advice.headline,
-               two_builds_text(scratch, installed_text(scratch, users[odd]), majors[odd],
-                               installed_text(scratch, users[!odd]), majors[!odd]));
-    advice.remedy = remedy_build_for_major(context, inventory, users[odd], majors[!odd]);
-    return advice;
 }
 
 Advice advise_split(Context *context, const LoadedCopy *first, const LoadedCopy *second)

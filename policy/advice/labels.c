@@ -32,3 +32,9 @@ const char *path_for_reader(Context *context, const char *path)
     const char *inside = start && start[1] ? path_within(path, start) : NULL;
     return inside && *inside ? inside : path;
 }
+
+const char *path_argument(Context *context, const char *path)
+{
+    path = path_for_reader(context, path);
+    return *path == '-' ? format(context->scratch, "./%s", path) : path;
+}

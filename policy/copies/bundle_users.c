@@ -17,6 +17,7 @@
 #include "host/search.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/imports.h"
+#include "policy/copies/provenance.h"
 
 typedef struct {
     Context *context;
@@ -54,22 +55,6 @@ static const char *text_of(Text *text, const Package *package, const char *file)
     return text_string(text);
 }
 
-/* A package is most often named like its directory, which saves reading every RECORD. */
-static const Package *owner_of(Context *context, const char *site, const char *file)
-{
-    Arena *scratch = context->scratch;
-    const char *starts[] = {string_slice(scratch, file, strnlen(file, 4)), ""};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        List packages = packages_in(&context->machine, scratch, site, starts[i]);
-        FOR_EACH (const Package, package, &packages) {
-            RecordEntry entry;
-            if (package_lists(scratch, package, file, &entry))
-                return package;
-        }
-    }
-    return NULL;
-}
-
 static bool names_as_requirement(Arena *scratch, const char *metadata, const char *name)
 {
     List lines = metadata_values(scratch, metadata, "Requires-Dist:");
@@ -99,7 +84,8 @@ static bool serves_package(const Trial *trial, const char *site, const Package *
 static bool serves_wheel(const Trial *trial, const char *site, const char *bundled)
 {
     Arena *scratch = trial->context->scratch;
-    const Package *owner = owner_of(trial->context, site, path_relative(scratch, bundled, site));
+    const Package *owner = likely_owner(trial->context, bundled);
+    owner = owner ? owner : owner_among(trial->context, bundled, "");
     if (!owner || !serves_package(trial, site, owner))
         return false;
     Text text = {.arena = scratch};

@@ -49,11 +49,12 @@ Majors environment_majors(Machine *machine, const Environment *environment)
     if (declared)
         return (Majors){declared, 1};
 
-    static const char telling[][12] = {"cudart", "nvrtc", "nvJitLink", "cublas"};
+    static const char named_for_major[][12] = {"cudart", "nvrtc", "nvJitLink", "cublas"};
     Majors majors = {0};
-    for (size_t i = 0; i < COUNT_OF(telling) && !majors.count; i++) {
-        count_majors(machine, catalog_find(telling[i]), &environment->roots, 0, &majors);
-        count_majors(machine, catalog_find(telling[i]), &environment->active_roots, 0, &majors);
+    for (size_t i = 0; i < COUNT_OF(named_for_major) && !majors.count; i++) {
+        count_majors(machine, catalog_find(named_for_major[i]), &environment->roots, 0, &majors);
+        count_majors(machine, catalog_find(named_for_major[i]), &environment->active_roots, 0,
+                     &majors);
     }
     return majors;
 }

@@ -69,6 +69,31 @@ static List wheels_that_list(Context *context, const Copy *copy, const char *dir
     return owners;
 }
 
+const Package *owner_among(Context *context, const char *path, const char *start)
+{
+    Arena *scratch = context->scratch;
+    path = path_tidy(scratch, path);
+    const char *site = site_around(scratch, path);
+    List packages = site ? packages_in(&context->machine, scratch, site, start) : (List){0};
+    RecordEntry entry;
+    FOR_EACH (const Package, package, &packages)
+        if (package_lists(scratch, package, path_relative(scratch, path, site), &entry))
+            return package;
+    return NULL;
+}
+
+const Package *likely_owner(Context *context, const char *path)
+{
+    Arena *scratch = context->scratch;
+    path = path_plain(scratch, path);
+    const char *site = site_around(scratch, path);
+    const char *inside = site ? path_within(path, site) : NULL;
+    /* NVIDIA's many wheels share one directory. */
+    if (!inside || !*inside || after_prefix(inside, "nvidia/"))
+        return NULL;
+    return owner_among(context, path, string_split(scratch, inside, "/.").items[0]);
+}
+
 static const char *conda_prefix_of(Context *context, const Copy *copy)
 {
     Arena *scratch = context->scratch;

@@ -37,9 +37,9 @@ def test_extension_for_a_major_that_is_not_installed(scene, venv):
     finding = report.only("missing", "vllm")
     builds = "vllm 0.22.0 is built for CUDA 13, and torch 2.11.0 for CUDA 12"
     assert bare.failures and len(report.findings) == 1
-    assert finding["message"].startswith(builds) and audited.messages[0].startswith(builds)
+    assert finding["message"].startswith(builds)
     assert finding["hint"] == "replace vllm with a build for CUDA 12"
-    assert audited.messages[0].endswith(f"hint: {finding['hint']}")
+    assert audited.messages[0].endswith("hint: cudaaudit fix venv")
 
 
 def test_extension_for_a_major_that_the_system_supplies(scene, venv):
@@ -99,8 +99,8 @@ def test_cupy_has_a_package_for_each_major(scene, venv):
 
     pip = "venv/bin/python -m pip"
     assert finding["hint"] == f"{pip} uninstall -y cupy-cuda13x && {pip} install cupy-cuda12x"
-    assert "cupy-cuda13x 14.0.0 is built for CUDA 13" in audited.messages[0]
-    assert audited.messages[0].endswith(finding["hint"])
+    assert audited.messages[0].startswith("two majors in one process")
+    assert audited.messages[0].endswith("hint: cudaaudit fix venv")
 
 
 def test_two_frameworks_are_one_cause(scene, venv):

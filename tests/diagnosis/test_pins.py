@@ -33,7 +33,7 @@ def test_downgraded_library_goes_back_to_the_pin(scene, venv):
     finding = report.only("too_old", "torch")
     assert len(report.findings) == 1 and "pins the installed" not in finding["message"]
     assert finding["hint"] == f"{PIP} install nvidia-nccl-cu12==2.27.5"
-    assert scene.audited(venv.python, import_torch).messages[0].endswith(finding["hint"])
+    assert scene.audited(venv.python, import_torch).messages[0].endswith("hint: cudaaudit fix venv")
 
 
 def test_two_packages_pin_one_library_differently(scene, venv):
@@ -133,7 +133,8 @@ def test_missing_library_is_installed_at_the_frameworks_pin(scene, venv):
     hint = report.only("missing", "torch")["hint"]
     assert hint == f"{PIP} install nvidia-cudnn-cu13==9.10.2" and not report.notes
     (message,) = scene.audited(venv.python, import_torch).messages
-    assert message.startswith("libtorch_cuda.so (torch 2.9.1) needs") and message.endswith(hint)
+    assert message.startswith("libtorch_cuda.so (torch 2.9.1) needs")
+    assert message.endswith("hint: cudaaudit fix venv")
 
 
 def test_missing_library_is_installed_within_every_range(scene, venv):

@@ -1,15 +1,16 @@
-/* What `check` finds. docs/check.md lists the kinds. */
+/* What `check` finds. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "cli/check/hardware.h"
+#include "cli/check/kinds.h"
 #include "cli/common/target.h"
 #include "cli/rehearsal/components.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/rehearsal/scan.h"
-#include "host/inventory.h"
+#include "cli/subject/inventory.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
@@ -21,7 +22,7 @@
 #define CAUSE_MAJORS "two majors"
 
 typedef struct {
-    const char *kind;
+    Kind kind;
     const char *library; /* may be NULL */
     const char *package; /* the one that it is about; may be NULL */
     const char *cause;   /* those with the same are folded into the worst; may be NULL */
@@ -51,20 +52,19 @@ typedef struct {
 } Checkup;
 
 /* A new finding, or NULL if the kind has one on this subject already. */
-Finding *finding_new(Checkup *checkup, const char *kind, const char *subject,
-                     const Library *library);
-Finding *finding_get(const Checkup *checkup, const char *kind, const char *subject);
+Finding *finding_new(Checkup *checkup, Kind kind, const char *subject, const Library *library);
+Finding *finding_get(const Checkup *checkup, Kind kind, const char *subject);
 
 /* The same, about a package or NULL. One that the policy ignores for its package alone does not
  * keep another package's on the same subject from being made. */
-Finding *finding_about(Checkup *checkup, const char *kind, const char *subject,
-                       const Library *library, const char *package);
+Finding *finding_about(Checkup *checkup, Kind kind, const char *subject, const Library *library,
+                       const char *package);
 bool finding_is_ignored(const Checkup *checkup, const Finding *finding);
 
 /* The same, for one that is all in its words. It is about a package, or NULL. */
-Finding *finding_add(Checkup *checkup, const char *kind, const char *subject,
-                     const Installed *package, const char *headline, Remedy remedy);
-void note_add(Checkup *checkup, const char *kind, const char *subject, const Installed *package,
+Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
+                     const char *headline, Remedy remedy);
+void note_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
               const char *headline, Remedy remedy);
 
 /* The cause of all that comes of one package's files being gone or overwritten, or of a directory.

@@ -4,6 +4,6 @@
 #include "cli/check/findings.h"
 
 /* Before the rehearsal: marks the components that cannot go with the framework. */
-void mark_odd_builds(Checkup *checkup);
+void mark_wrong_majors(Checkup *checkup);
 
 void check_majors(Checkup *checkup);

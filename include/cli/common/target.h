@@ -3,9 +3,7 @@
 
 #include "base/arena.h"
 #include "cli/common/arguments.h"
-#include "host/inventory.h"
 #include "host/object.h"
-#include "host/packages.h"
 #include "host/process.h"
 #include "host/search.h"
 #include "policy/copies/context.h"
@@ -19,7 +17,6 @@ typedef struct {
     Process process;
     Context context;
     Requester program;
-    Inventory inventory; /* see target_inventory() */
     bool shortened_site;
     bool shortened_prefix;
 } Target;
@@ -44,9 +41,3 @@ const Requester *target_requester(Target *target, const char *path);
 /* Starts with $SP in the first site-packages, and with $ENV elsewhere in the environment. */
 const char *target_short_path(Target *target, const char *path);
 void target_print_legend(Target *target);
-
-/* Read when it is first asked for. */
-const Inventory *target_inventory(Target *target);
-
-/* The package that lists a library or program, or NULL. */
-const Package *target_owner(Target *target, const char *path);

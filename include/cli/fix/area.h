@@ -3,8 +3,8 @@
 
 #include "base/arena.h"
 #include "base/list.h"
+#include "cli/installers/installer.h"
 #include "cli/subject/package_records.h"
-#include "policy/advice/installer.h"
 
 typedef struct {
     Arena *arena;

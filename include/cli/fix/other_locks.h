@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "policy/advice/installer.h"
+#include "cli/installers/installer.h"
 
 typedef struct {
     const char *tool; /* "poetry" or "pdm" */

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/list.h"
-#include "host/inventory.h"
+#include "cli/subject/inventory.h"
 #include "policy/advice/remedy.h"
 
 /* Why the steps would break a pin, in words, or NULL if only a solver could tell. */

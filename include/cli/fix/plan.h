@@ -4,8 +4,8 @@
 #include "base/list.h"
 #include "cli/check/findings.h"
 #include "cli/fix/area.h"
+#include "cli/installers/installer.h"
 #include "cli/subject/package_records.h"
-#include "policy/advice/installer.h"
 #include "policy/advice/remedy.h"
 
 /* What becomes of one finding. */

@@ -3,9 +3,9 @@
 
 #include "base/list.h"
 #include "cli/check/findings.h"
+#include "cli/installers/installer.h"
 #include "cli/installers/resolution.h"
 #include "cli/subject/package_records.h"
-#include "policy/advice/installer.h"
 
 /* A package that stays. */
 typedef struct {

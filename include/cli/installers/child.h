@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/list.h"
-#include "policy/advice/installer.h"
+#include "cli/installers/installer.h"
 
 /* From now on SIGINT, SIGTERM and SIGHUP end the installer, and not this process. */
 void interruptions_catch(void);

@@ -5,8 +5,8 @@
 #include "base/list.h"
 #include "cli/common/json_reading.h"
 #include "cli/installers/child.h"
+#include "cli/installers/installer.h"
 #include "cli/subject/package_records.h"
-#include "policy/advice/installer.h"
 
 typedef struct {
     const char *name;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/list.h"
+#include "cli/installers/installer.h"
 #include "cli/installers/resolution.h"
 #include "cli/subject/package_records.h"
-#include "policy/advice/installer.h"
 
 /* What would these steps change? Writes only to the directory, which is empty. */
 Resolution resolve_steps(const Installer *installer, const Records *records, const List *steps,

@@ -6,7 +6,7 @@
 #include "cli/binaries/gpu_code.h"
 #include "cli/common/target.h"
 #include "cli/rehearsal/scan.h"
-#include "host/inventory.h"
+#include "cli/subject/inventory.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/copies/context.h"
 
@@ -23,16 +23,16 @@ typedef struct Contents {
 typedef struct Component {
     const Installed *installed; /* may be NULL */
     List binaries;
-    const Binary *witness; /* the one that shows its major, or NULL */
-    int major;             /* 0 if unknown; may be BUILT_WITHOUT_CUDA */
-    bool has_builds;       /* for several CUDA releases, of which it loads one */
-    bool lacks_build;      /* each that it has is named for another major than the environment's */
+    const Binary *major_shown_by; /* the one that shows its major, or NULL */
+    int major;                    /* 0 if unknown; may be BUILT_WITHOUT_CUDA */
+    bool has_builds;              /* for several CUDA releases, of which it loads one */
+    bool lacks_build; /* each that it has is named for another major than the environment's */
     bool uses_cuda;
     bool links_framework;
     /* It has loaded the environment's libraries, or has had them loaded, before its own. */
     bool opens_libraries;
     /* Set by `check`: it is built for the wrong major, which says all there is to say of it. */
-    bool is_odd;
+    bool has_wrong_major;
 } Component;
 
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
 } Components;
 
 /* Also fills in the rest of each Binary. */
-Components components_read(Target *target, Scan *scan);
+Components components_read(Target *target, const Inventory *inventory, Scan *scan);
 
 /* NULL if it has no binary, and nothing else is known of it. */
 Component *component_of(const Components *components, const Installed *installed);

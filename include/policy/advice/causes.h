@@ -8,13 +8,14 @@
 #include "policy/decide/copy.h"
 #include "policy/decide/verdict.h"
 
-/* A DT_NEEDED entry that was refused or not found. `who` is what to call the requester; NULL for
- * its name and its package. */
+/* A DT_NEEDED entry that was refused or not found. `who` is what to call the requester. */
 Advice advise_unmet(Context *context, const char *who, const Query *query, const Verdict *verdict);
 
 /* A requester needs a symbol that the loaded copy lacks. */
-Advice advise_symbol(Context *context, const Requester *requester, const char *needed,
-                     const char *symbol, const LoadedCopy *loaded);
+Advice advise_symbol(Context *context, const char *who, const Requester *requester,
+                     const char *needed, const char *symbol, const LoadedCopy *loaded);
 
-Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second);
+/* `asker` is the package that the second came in for, or NULL. */
+Advice advise_duplicate(Context *context, const LoadedCopy *first, const LoadedCopy *second,
+                        const char *asker);
 Advice advise_split(Context *context, const LoadedCopy *first, const LoadedCopy *second);

@@ -15,3 +15,6 @@ const char *copy_soname(Arena *arena, const Copy *copy);
 
 /* With no "..", and relative to the directory where the process started if it lies there. */
 const char *path_for_reader(Context *context, const char *path);
+
+/* A path as a command's word: short, and never like an option. */
+const char *path_argument(Context *context, const char *path);

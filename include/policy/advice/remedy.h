@@ -1,4 +1,4 @@
-/* What cures a fault, as data. hint.h puts it into words. */
+/* What cures a fault, as data. */
 #pragma once
 
 #include "base/arena.h"
@@ -43,19 +43,3 @@ Remedy remedy_in_words(Arena *arena, const char *advice);
 Remedy remedy_then(Arena *arena, Remedy first, Remedy second);
 
 bool step_changes_packages(const Step *step);
-
-/* The package that is removed for good just before this one of the steps, or NULL. */
-const char *step_replaces(const List *steps, const Step *step);
-
-/* Whether another of the steps installs a package that one removes. */
-bool steps_bring_back(const List *steps, const char *name);
-
-/* Whether the step does away with the installed package, which has this version, or NULL. */
-bool step_replaces_version(Arena *arena, const Step *step, const char *version);
-
-/* "torch==2.9.1", or the bare name. */
-const char *step_requirement(Arena *arena, const Step *step);
-
-/* Whether its name, version and index can mean nothing else to an installer. They come from files
- * that anyone may have written, and could otherwise be options, paths or URLs. */
-bool step_is_plain(const Step *step);

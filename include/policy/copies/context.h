@@ -15,8 +15,7 @@ typedef struct {
     Policy policy;
     bool jetson;
     FileCache files;
-    Arena *scratch;                    /* the machine's */
-    const struct Inventory *inventory; /* if a command has read the packages once and for all */
+    Arena *scratch; /* the machine's */
 } Context;
 
 /* Finds the environment and reads the policy. `policy_file` may be NULL. */

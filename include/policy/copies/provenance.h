@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/version.h"
+#include "host/packages.h"
 #include "policy/copies/context.h"
 #include "policy/decide/copy.h"
 
@@ -14,3 +15,9 @@ int copy_major(Context *context, const Copy *copy);
 
 /* The packages that list the copy as theirs; those that record its present size come first. */
 List copy_packages(Context *context, const Copy *copy);
+
+/* The wheel that lists a file, among those whose names start so; or NULL. */
+const Package *owner_among(Context *context, const char *path, const char *start);
+
+/* The same among those that are named like its directory, which saves reading every RECORD. */
+const Package *likely_owner(Context *context, const char *path);

@@ -1,0 +1,260 @@
+#include "cli/installers/installer.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/process.h"
+#include "policy/advice/labels.h"
+
+/* The tool that made the prefix, by the first command in its history. */
+static const char *conda_tool(Arena *arena, const char *prefix)
+{
+    Text history = {.arena = arena};
+    file_read(path_join(arena, prefix, "conda-meta/history"), 512, &history);
+    const char *command = strstr(text_string(&history), "# cmd: ");
+    List words = string_split(arena, command ? command + strlen("# cmd: ") : "", " \n");
+    const char *tool = words.count ? path_base(words.items[0]) : "";
+    return equal(tool, "micromamba") || equal(tool, "mamba") ? tool : "conda";
+}
+
+static bool take_project(Installer *installer, Manager manager, const char *manifest)
+{
+    Arena *scratch = installer->context->scratch;
+    const char *lock = path_join(scratch, path_parent(scratch, manifest),
+                                 manager == MANAGER_PIXI ? "pixi.lock" : "uv.lock");
+    if (!file_exists(manifest) || !file_exists(lock))
+        return false;
+    installer->manager = manager;
+    installer->manifest = manifest;
+    installer->lock = lock;
+    return true;
+}
+
+List installer_project_directories(const Installer *installer)
+{
+    Arena *scratch = installer->context->scratch;
+    const Process *process = installer->context->machine.process;
+    const char *const prefixes[] = {installer->prefix, path_real(scratch, installer->prefix),
+                                    process_variable(process, "VIRTUAL_ENV"),
+                                    process_variable(process, "CONDA_PREFIX")};
+    List directories = {0};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (!prefixes[i] || *prefixes[i] != '/' || !same_path(prefixes[i], installer->prefix))
+            continue;
+        const char *above = path_parent(scratch, path_tidy(scratch, prefixes[i]));
+        list_add(scratch, &directories,
+                 ends_with(above, "/.pixi/envs") ? path_parent(scratch, path_parent(scratch, above))
+                                                 : above);
+    }
+    const char *named = process_variable(process, "UV_PROJECT");
+    if (named)
+        list_add(scratch, &directories, path_plain(scratch, process_path(process, scratch, named)));
+    for (const char *at = process->start_directory; at && at[0] && at[1];
+         at = path_parent(scratch, at))
+        list_add(scratch, &directories, at);
+    return directories;
+}
+
+/* pixi leaves a note of its project in each environment. */
+static const char *pixi_note(const Installer *installer, const char *key)
+{
+    Arena *scratch = installer->context->scratch;
+    Text note = {.arena = scratch};
+    file_read(path_join(scratch, installer->prefix, "conda-meta/pixi"), 8192, &note);
+    List pieces = string_split(scratch, text_string(&note), "\"");
+    for (size_t i = 0; i + 2 < pieces.count; i++)
+        if (equal(pieces.items[i], key))
+            return pieces.items[i + 2];
+    return NULL;
+}
+
+static bool find_pixi_project(Installer *installer)
+{
+    Arena *scratch = installer->context->scratch;
+    const char *name = pixi_note(installer, "environment_name");
+    installer->environment = name ? name : path_base(installer->prefix);
+    List directories = installer_project_directories(installer);
+    FOR_EACH (const char, project, &directories)
+        if (same_path(format(scratch, "%s/.pixi/envs/%s", project, installer->environment),
+                      installer->prefix))
+            return take_project(installer, MANAGER_PIXI,
+                                path_join(scratch, project, "pixi.toml")) ||
+                   take_project(installer, MANAGER_PIXI,
+                                path_join(scratch, project, "pyproject.toml"));
+    const char *manifest = pixi_note(installer, "manifest_path");
+    return manifest && take_project(installer, MANAGER_PIXI, manifest);
+}
+
+static bool find_uv_project(Installer *installer)
+{
+    Arena *scratch = installer->context->scratch;
+    const char *venv =
+        process_variable(installer->context->machine.process, "UV_PROJECT_ENVIRONMENT");
+    List directories = installer_project_directories(installer);
+    FOR_EACH (const char, project, &directories)
+        if (same_path(path_join(scratch, project, venv ? venv : ".venv"), installer->prefix) &&
+            take_project(installer, MANAGER_UV_PROJECT,
+                         path_join(scratch, project, "pyproject.toml")))
+            return true;
+    return false;
+}
+
+static bool uv_starts_elsewhere(const Process *process)
+{
+    return process_variable(process, "UV_WORKING_DIR") ||
+           process_variable(process, "UV_WORKING_DIRECTORY");
+}
+
+bool installer_finds_project(const Installer *installer)
+{
+    const Process *process = installer->context->machine.process;
+    const char *directory = path_parent(installer->context->scratch, installer->manifest);
+    bool is_pixi = installer->manager == MANAGER_PIXI;
+    const char *named = process_variable(process, is_pixi ? "PIXI_PROJECT_MANIFEST" : "UV_PROJECT");
+    return process->start_directory && same_path(directory, process->start_directory) &&
+           (!named || same_path(named, is_pixi ? installer->manifest : directory)) &&
+           (is_pixi || !uv_starts_elsewhere(process));
+}
+
+Installer installer_find(Context *context)
+{
+    Arena *scratch = context->scratch;
+    const char *prefix = environment_prefix(&context->environment);
+    Installer installer = {context, MANAGER_PIP, prefix, .conda = "conda"};
+    if (!prefix) {
+        const char *program = process_executable(context->machine.process, scratch);
+        installer.python = is_python(path_base(program)) ? program : NULL;
+        return installer;
+    }
+    installer.python = path_join(scratch, prefix, "bin/python");
+    if (!is_venv(scratch, prefix)) {
+        installer.conda = conda_tool(scratch, prefix);
+        if (!find_pixi_project(&installer))
+            installer.manager = MANAGER_CONDA;
+    } else if (!find_uv_project(&installer) &&
+               !file_exists(path_join(scratch, prefix, "bin/pip"))) {
+        /* uv makes its environments without pip. */
+        installer.manager = MANAGER_UV;
+    }
+    return installer;
+}
+
+const char *installer_name(const Installer *installer)
+{
+    static const char names[][12] = {"pip", "uv", "uv-project", "conda", "pixi"};
+    return installer->manager == MANAGER_CONDA ? installer->conda : names[installer->manager];
+}
+
+static const Package *find_package(Context *context, const char *directory, const char *name)
+{
+    List packages = packages_in(&context->machine, context->scratch, directory, name);
+    FOR_EACH (const Package, package, &packages)
+        if (strlen(package->name) == strlen(name))
+            return package;
+    return NULL;
+}
+
+const Package *installer_wheel(const Installer *installer, const char *name)
+{
+    FOR_EACH (const Root, root, &installer->context->environment.roots) {
+        const Package *wheel = find_package(installer->context, root->path, name);
+        if (wheel)
+            return wheel;
+    }
+    return NULL;
+}
+
+Step step_for_lock(const Installer *installer, const Step *step)
+{
+    Arena *scratch = installer->context->scratch;
+    Step copy = *step;
+    const Package *wheel =
+        step->kind == STEP_UPGRADE && !step->value ? installer_wheel(installer, step->name) : NULL;
+    if (wheel && wheel->version.count)
+        copy.value = format(scratch, ">%s", version_text(scratch, wheel->version));
+    return copy;
+}
+
+bool installer_uses_conda(const Installer *installer, const Step *step)
+{
+    Context *context = installer->context;
+    Arena *scratch = context->scratch;
+    if (!installer->prefix || step->conda_major)
+        return installer->prefix != NULL;
+    /* A wheel may have been installed over conda's package of the same name. */
+    const Package *wheel = installer_wheel(installer, step->name);
+    Text tool = {.arena = scratch};
+    if (wheel && file_read(path_join(scratch, wheel->metadata, "INSTALLER"), 64, &tool) == 0 &&
+        !after_prefix(text_string(&tool), "conda"))
+        return false;
+    return find_package(context, path_join(scratch, installer->prefix, "conda-meta"), step->name);
+}
+
+const char *installer_spelling(const Installer *installer, const Step *step)
+{
+    Arena *scratch = installer->context->scratch;
+    const Package *package =
+        installer_uses_conda(installer, step)
+            ? find_package(installer->context, path_join(scratch, installer->prefix, "conda-meta"),
+                           step->name)
+            : NULL;
+    return package ? package->name : step->name;
+}
+
+bool installer_may_have_cached_damage(const Installer *installer, const Step *step)
+{
+    Arena *scratch = installer->context->scratch;
+    const Package *wheel = installer_wheel(installer, step->name);
+    if (!wheel || step->kind != STEP_REINSTALL)
+        return false;
+    Text record = {.arena = scratch};
+    file_read(path_join(scratch, wheel->metadata, "RECORD"), (size_t)16 << 20, &record);
+    const char *site = path_parent(scratch, wheel->metadata);
+    List lines = string_split(scratch, text_string(&record), "\r\n");
+    FOR_EACH (const char, line, &lines) {
+        List fields = string_split(scratch, strstr(line, ".so") ? line : NULL, ",");
+        FileStatus status;
+        if (fields.count == 3 && *(const char *)fields.items[2] &&
+            file_status(path_join(scratch, site, fields.items[0]), &status) == 0 &&
+            !equal(fields.items[2], format(scratch, "%lu", status.size)))
+            return true;
+    }
+    return false;
+}
+
+static void add_words(Arena *arena, List *command, va_list words)
+{
+    for (const char *word; command && (word = va_arg(words, const char *));)
+        list_add(arena, command, word);
+}
+
+List *script_add(Arena *arena, Script *script, ...)
+{
+    List *command = ARENA_NEW(arena, List);
+    list_add(arena, &script->commands, command);
+    va_list words;
+    va_start(words, script);
+    add_words(arena, command, words);
+    va_end(words);
+    return command;
+}
+
+void command_add(Arena *arena, List *command, ...)
+{
+    va_list words;
+    va_start(words, command);
+    add_words(arena, command, words);
+    va_end(words);
+}
+
+const char *command_path(Context *context, const char *path)
+{
+    bool stays_whole = *path == '/' && uv_starts_elsewhere(context->machine.process);
+    return stays_whole ? path_plain(context->scratch, path) : path_argument(context, path);
+}

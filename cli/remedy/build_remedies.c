@@ -1,0 +1,119 @@
+#include "cli/remedy/build_remedies.h"
+
+#include "base/list.h"
+#include "base/requirements.h"
+#include "base/text.h"
+#include "cli/remedy/package_remedies.h"
+#include "cli/remedy/pins.h"
+#include "cli/subject/builds.h"
+#include "host/packages.h"
+#include "policy/catalog/known_packages.h"
+
+static bool links_framework(const Object *file)
+{
+    size_t cursor = 0;
+    for (const char *name; (name = object_next_needed(file, &cursor));)
+        if (framework_of_library(name))
+            return true;
+    return false;
+}
+
+const Installed *framework_at_odds(Context *context, const Inventory *inventory,
+                                   const Installed *user, const Object *file, int major)
+{
+    const Installed *framework = user && major ? leading_framework(context, inventory) : NULL;
+    int usual = framework ? installed_major(context, framework) : 0;
+    if (usual <= 0 || usual == major || user == framework || is_nvidias_package(user->package.name))
+        return NULL;
+    size_t cursor = 0;
+    bool needs_runtime = false;
+    for (const char *name; (name = object_next_needed(file, &cursor));)
+        needs_runtime |= after_prefix(name, "libcudart.so") != NULL;
+    return needs_runtime || links_framework(file) || requires_framework(user, framework) ||
+                   after_prefix(user->package.name, "cupy-")
+               ? framework
+               : NULL;
+}
+
+const char *two_builds_text(Arena *arena, const char *misfit, int misfit_major, const char *usual,
+                            int usual_major)
+{
+    return format(arena, "%s is built for CUDA %d, and %s for CUDA %d", misfit, misfit_major, usual,
+                  usual_major);
+}
+
+Remedy remedy_swap_for_twin(Context *context, const Inventory *inventory, const Installed *misfit,
+                            int major)
+{
+    Arena *scratch = context->scratch;
+    const Package *package = &misfit->package;
+    Twin twin = package_for_major(scratch, package->name, package->version_text, major);
+    if (!twin.name || misfit->build || first_requirement_of(inventory, misfit))
+        return (Remedy){0};
+    /* The two install the same files, so one that is there already has been overwritten. */
+    const Installed *present = inventory_find(inventory, twin.name);
+    return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, package->name}),
+                       present
+                           ? remedy_reinstall(context, &present->package)
+                           : remedy_of(scratch, (Step){STEP_INSTALL, twin.name, twin.specifier}));
+}
+
+Remedy remedy_build_for_major(Context *context, const Inventory *inventory, const Installed *misfit,
+                              int major)
+{
+    Arena *scratch = context->scratch;
+    const char *name = misfit->package.name;
+    Remedy swap = remedy_swap_for_twin(context, inventory, misfit, major);
+    if (swap.steps.count)
+        return swap;
+    const KnownReleases *releases = misfit->build ? NULL : releases_for(name, major, 0);
+    bool is_torch = equal(name, "torch");
+    if (releases && !package_has_trait(name, PACKAGE_FRAMEWORK))
+        return remedy_change_version(context, inventory, misfit, releases->versions);
+    /* A framework brings a stack of its own, and which release to run is the user's to say. */
+    return remedy_in_words(
+        scratch,
+        format(scratch, "replace %s with a build for CUDA %d%s%s", name, major,
+               releases ? format(scratch, ": on PyPI those are %s%s", name, releases->versions)
+                        : "",
+               is_torch && !misfit->build ? ", and pytorch.org has others" : ""));
+}
+
+static bool is_framework_odd(Context *context, const Inventory *inventory,
+                             const Installed *framework)
+{
+    Arena *scratch = context->scratch;
+    List pins = pins_on(context, inventory, framework->package.name, framework->build);
+    size_t broken = 0;
+    FOR_EACH (const Dependency, pin, &pins)
+        broken += !dependency_allows(scratch, pin, framework);
+    return broken > 1 && !remedy_for_conflict(scratch, &pins).steps.count &&
+           !index_of_build(scratch, &framework->package) &&
+           after_prefix(within_pins(scratch, &pins, NULL), "==");
+}
+
+Remedy remedy_for_extension(Context *context, const Inventory *inventory,
+                            const Installed *extension, const Installed *framework)
+{
+    Arena *scratch = context->scratch;
+    const Package *usual = &framework->package;
+    const char *name = extension->package.name;
+    if (is_framework_odd(context, inventory, framework))
+        return remedy_change_version(context, inventory, framework, NULL);
+    const char *fitting = equal(usual->name, "torch") && !extension->build
+                              ? release_for_torch(scratch, name, usual->version)
+                              : NULL;
+    /* If that is what is installed, it differs in its build, which no version picks out. */
+    const Dependency *pin = installed_requires(extension, usual->name);
+    if (!fitting || specifiers_allow(scratch, fitting, extension->package.version_text))
+        return remedy_in_words(scratch, format(scratch, "replace %s with a build for %s, or %s",
+                                               name, installed_text(scratch, framework),
+                                               pin && !dependency_allows(scratch, pin, framework)
+                                                   ? format(scratch, "change to %s%s", usual->name,
+                                                            pin->requirement.specifiers)
+                                                   : "build it here"));
+    Remedy remedy = remedy_change_version(context, inventory, extension, fitting);
+    FOR_EACH (Step, step, &remedy.steps)
+        step->index = step_changes_packages(step) ? index_of_build(scratch, usual) : NULL;
+    return remedy;
+}

@@ -1,0 +1,8 @@
+cli_sources += files(
+    'build_remedies.c',
+    'hint.c',
+    'package_advice.c',
+    'package_remedies.c',
+    'pins.c',
+    'remedy_json.c',
+)

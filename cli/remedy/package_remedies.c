@@ -1,0 +1,226 @@
+#include "cli/remedy/package_remedies.h"
+
+#include <string.h>
+
+#include "base/list.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/requirements.h"
+#include "base/text.h"
+#include "cli/remedy/pins.h"
+#include "cli/subject/builds.h"
+#include "host/environment.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/catalog/names.h"
+#include "policy/catalog/suppliers.h"
+#include "policy/copies/environment_majors.h"
+#include "policy/copies/provenance.h"
+
+static int conda_major(Context *context)
+{
+    const char *prefix = environment_prefix(&context->environment);
+    return prefix ? conda_declared_major(&context->machine, context->scratch, prefix) : 0;
+}
+
+const char *index_of_build(Arena *arena, const Package *package)
+{
+    const char *label = strchr(package->version_text, '+');
+    bool is_torchs = equal(package->name, "torch") || equal(package->name, "torchvision") ||
+                     equal(package->name, "torchaudio");
+    return is_torchs && label && (pattern_matches("+cu1*", label) || equal(label, "+cpu")) &&
+                   !strchr(label, '.') && !strstr(package->version_text, "dev")
+               ? format(arena, "https://download.pytorch.org/whl/%s", label + 1)
+               : NULL;
+}
+
+Remedy remedy_reinstall(Context *context, const Package *package)
+{
+    const char *version = format(context->scratch, "==%s", package->version_text);
+    Step step = {STEP_REINSTALL, package->name, version, .alone = true};
+    step.index = index_of_build(context->scratch, package);
+    step.conda_major = ends_with(package->metadata, ".json") ? conda_major(context) : 0;
+    return remedy_of(context->scratch, step);
+}
+
+/* `reason` says who wants the step's version, for when a pin is against it. */
+static Remedy keeping_pins(Context *context, const Inventory *inventory, Step step,
+                           const char *reason)
+{
+    Arena *scratch = context->scratch;
+    List pins = pins_on(context, inventory, step.name, step.conda_major);
+    Remedy conflict = remedy_for_conflict(scratch, &pins);
+    if (conflict.steps.count)
+        return conflict;
+    const Dependency *against = step.value ? pin_against(scratch, &pins, step.value) : NULL;
+    if (against)
+        return remedy_in_words(scratch,
+                               format(scratch,
+                                      "no version suits both: %s %s%s, and %s. Use "
+                                      "releases of the two that agree, or an environment "
+                                      "for each",
+                                      reason, step.name, step.value, pin_text(scratch, against)));
+    step.value = within_pins(scratch, &pins, step.value);
+    return remedy_of(scratch, step);
+}
+
+Remedy remedy_change_version(Context *context, const Inventory *inventory,
+                             const Installed *installed, const char *wanted)
+{
+    Step step = {STEP_INSTALL, installed->package.name, wanted};
+    step.conda_major = installed->build ? conda_major(context) : 0;
+    if (installed->build && !step.conda_major)
+        return remedy_in_words(context->scratch, format(context->scratch, "have conda install %s%s",
+                                                        step.name, wanted ? wanted : " again"));
+    return keeping_pins(context, inventory, step, "this environment needs");
+}
+
+static int usual_major(Context *context, const Inventory *inventory)
+{
+    const Installed *framework = leading_framework(context, inventory);
+    int major = framework ? installed_major(context, framework) : 0;
+    if (major > 0)
+        return major;
+    Majors majors = context_majors(context);
+    return majors.count ? majors.first : FIRST_MAJOR + KNOWN_MAJORS - 1;
+}
+
+/* With no name if no package is known. */
+static Step step_to_supply(Context *context, const Inventory *inventory, const Library *library,
+                           Version abi, int major)
+{
+    Arena *scratch = context->scratch;
+    int declared = conda_major(context);
+    Supplier condas = conda_package_supplying(scratch, library, abi, declared);
+    if (condas.name && (!major || major == declared))
+        return (Step){STEP_INSTALL, condas.name, condas.specifier, declared};
+    const char *prefix = environment_prefix(&context->environment);
+    if (prefix && !file_exists(path_join(scratch, prefix, "bin/python")))
+        return (Step){0};
+    major = major ? major : usual_major(context, inventory);
+    Supplier supplier = wheel_supplying(scratch, library, abi, major);
+    return (Step){STEP_INSTALL, supplier.name, supplier.specifier};
+}
+
+static const Installed *step_target(const Inventory *inventory, const Step *step)
+{
+    return map_get(step->conda_major ? &inventory->conda_packages : &inventory->wheels, step->name);
+}
+
+static const char *who_needs(Arena *arena, const Installed *user)
+{
+    return format(arena, "%s needs", user ? installed_text(arena, user) : "this file");
+}
+
+/* The package that lists a copy which is not there, or NULL. conda has one package for a file, and
+ * another for the links to it. */
+static const Installed *owner_of_lost(Context *context, const Inventory *inventory,
+                                      const Library *library, Version abi)
+{
+    const Installed *owner = NULL;
+    FOR_EACH (const char, path, &inventory->files) {
+        LibraryName name = catalog_parse(path);
+        if (name.library == library && version_equal(name.abi, abi) && name.kind != NAME_RENAMED &&
+            !file_exists(path) && (!owner || !path_link(context->scratch, path)))
+            owner = inventory_owner(inventory, context->scratch, path);
+    }
+    return owner;
+}
+
+Remedy remedy_install(Context *context, const Inventory *inventory, const Library *library,
+                      Version abi, int major, const Installed *user)
+{
+    Arena *scratch = context->scratch;
+    major = major || !user || installed_major(context, user) < 0 ? major
+                                                                 : installed_major(context, user);
+    Step step = step_to_supply(context, inventory, library, abi, major);
+    if (!step.name)
+        return (Remedy){0};
+    const Installed *installed = step_target(inventory, &step);
+    const Installed *lost =
+        step.conda_major ? owner_of_lost(context, inventory, library, abi) : NULL;
+    if (lost)
+        return remedy_reinstall(context, &lost->package);
+    const char *version = installed ? installed->package.version_text : NULL;
+    /* If the installer believes that it is there, its file has been lost. */
+    if (version && (!step.value || specifiers_allow(scratch, step.value, version)))
+        return remedy_reinstall(context, &installed->package);
+
+    /* One package holds either cuDNN 8 or 9. A release that suits the one in place harms nobody. */
+    const KnownReleases *suited =
+        installed && user && !user->build && equal(library->family, "cudnn")
+            ? releases_for(user->package.name, major, installed->package.version.parts[0])
+            : NULL;
+    if (suited && !specifiers_allow(scratch, suited->versions, user->package.version_text))
+        return remedy_change_version(context, inventory, user, suited->versions);
+    return keeping_pins(context, inventory, step, who_needs(scratch, user));
+}
+
+Remedy remedy_upgrade(Context *context, const Inventory *inventory, const Copy *too_old,
+                      const Installed *user)
+{
+    Arena *scratch = context->scratch;
+    Step step = step_to_supply(context, inventory, too_old->library, too_old->abi,
+                               copy_major(context, too_old));
+    if (!step.name)
+        return (Remedy){0};
+    const Installed *installed = step_target(inventory, &step);
+    const char *old = installed ? installed->package.version_text
+                                : version_text(scratch, copy_version(context, too_old, true));
+    /* pip's -U takes the newest unasked, but a pin may stand in the way. */
+    bool is_pinned = pins_on(context, inventory, step.name, step.conda_major).count;
+    step.kind = is_pinned ? STEP_INSTALL : STEP_UPGRADE;
+    if (old && (step.conda_major || is_pinned))
+        step.value =
+            format(scratch, ">%s%s%s", old, step.value ? "," : "", step.value ? step.value : "");
+    return keeping_pins(context, inventory, step, who_needs(scratch, user));
+}
+
+Remedy remedy_other_major(Context *context, const Inventory *inventory, const Copy *wrong,
+                          int major, const Installed *user)
+{
+    Arena *scratch = context->scratch;
+    Remedy install = remedy_install(context, inventory, wrong->library, wrong->abi, major, user);
+    /* The toolkit's wheels have a directory for each major. The others install to one path. */
+    const Installed *owner = wrong->library->traits & TRAIT_TOOLKIT
+                                 ? NULL
+                                 : inventory_owner(inventory, scratch, wrong->path);
+    const Step *step = install.steps.count ? install.steps.items[0] : NULL;
+    if (!owner || !step || step->kind != STEP_INSTALL || owner->build)
+        return install;
+    const Dependency *required = first_requirement_of(inventory, owner);
+    if (required)
+        return remedy_in_words(
+            scratch,
+            format(scratch,
+                   "%s requires %s, which %s would overwrite. Use builds for one CUDA major",
+                   installed_text(scratch, required->from), owner->package.name, step->name));
+    return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, owner->package.name}),
+                       install);
+}
+
+const char *pins_of_copy_text(Context *context, const Inventory *inventory, const Copy *copy)
+{
+    Arena *scratch = context->scratch;
+    const Installed *owner = inventory_owner(inventory, scratch, copy->path);
+    if (!owner)
+        return "";
+    List pins = pins_on(context, inventory, owner->package.name, owner->build);
+    const char *newer = format(scratch, ">%s", owner->package.version_text);
+    const Dependency *holding = NULL;
+    const Dependency *broken = NULL;
+    FOR_EACH (const Dependency, pin, &pins) {
+        if (!dependency_allows(scratch, pin, owner))
+            broken = pin;
+        else if (!specifiers_meet(scratch, pin->requirement.specifiers, newer))
+            holding = pin;
+    }
+    Text text = {.arena = scratch};
+    if (broken)
+        text_format(&text, "; %s", pin_text(scratch, broken));
+    if (holding)
+        text_format(&text, "; %s pins the installed version",
+                    installed_text(scratch, holding->from));
+    return text_string(&text);
+}

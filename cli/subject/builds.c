@@ -1,0 +1,163 @@
+#include "cli/subject/builds.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/requirements.h"
+#include "base/text.h"
+#include "host/files.h"
+#include "host/packages.h"
+#include "policy/catalog/known_packages.h"
+#include "policy/catalog/package_names.h"
+
+/* conda's build strings are as in cuda129_mkl and py311_cuda12.1_cudnn8. */
+static int major_in_build(const char *build)
+{
+    const char *at = strstr(build, "cuda");
+    at = at ? at + strlen("cuda") : "";
+    int number = read_number(&at);
+    return number < 10 || number >= 200 ? 0 : number < 100 ? number : number / 10;
+}
+
+/* Reads `cuda: Optional[str] = '12.8'`, `cuda = None` and `('is_cuda_build', False)`. */
+static int major_in_build_file(Arena *arena, const Installed *installed, const KnownPackage *known)
+{
+    Text text = {.arena = arena};
+    text_add(&text, "\n");
+    file_read(path_join(arena, installed->home, known->build_file), 8192, &text);
+    const char *start = text_string(&text);
+    for (const char *at = start; (at = strstr(at, known->build_key)); at++) {
+        const char *value = at + strlen(known->build_key);
+        if (!strchr("\n'", at[-1]) || !*value || !strchr(" :='", *value))
+            continue;
+        if (at[-1] == '\'' && at[-2] != '(')
+            continue;
+        while (*value && !strchr("=,", *value))
+            value++;
+        while (*value && strchr("=, '\"", *value))
+            value++;
+        int major = read_number(&value);
+        bool is_none = after_prefix(value, "None") || after_prefix(value, "False");
+        return is_none ? BUILT_WITHOUT_CUDA : major > 0 ? major : 0;
+    }
+    return 0;
+}
+
+int stated_major(Context *context, const Installed *installed)
+{
+    const Package *package = &installed->package;
+    const KnownPackage *known = known_package(package->name);
+    const char *build = installed->build ? installed->build : package->version_text;
+    int major = major_in_package_name(package->name, package->version_text);
+    major = major || !installed->build ? major : major_in_build(build);
+    if (major || !known->project[0])
+        return major;
+    if (known->traits & PACKAGE_CPU_ONLY || strstr(build, "cpu"))
+        return BUILT_WITHOUT_CUDA;
+    return known->build_key[0] ? major_in_build_file(context->scratch, installed, known) : 0;
+}
+
+static int major_of_dependency(const Dependency *dependency)
+{
+    const PackageRequirement *requirement = &dependency->requirement;
+    const char *exact = after_prefix(requirement->specifiers, "==");
+    return is_nvidias_package(requirement->name)
+               ? major_in_package_name(requirement->name, exact ? exact : "")
+               : 0;
+}
+
+int installed_major(Context *context, const Installed *installed)
+{
+    int major = stated_major(context, installed);
+    const Package *package = &installed->package;
+    if (major)
+        return major;
+    bool is_framework = package_has_trait(package->name, PACKAGE_FRAMEWORK);
+    FOR_EACH (const Dependency, dependency, &installed->dependencies) {
+        int asked = is_framework || !dependency->extra ? major_of_dependency(dependency) : 0;
+        if (asked > 0 && major && asked != major)
+            return 0;
+        major = asked > 0 ? asked : major;
+    }
+    /* torch is built for several majors at once, and says for which. */
+    const KnownReleases *releases =
+        major || equal(package->name, "torch")
+            ? NULL
+            : releases_with_version(context->scratch, package->name, package->version_text);
+    return releases ? releases->major : major;
+}
+
+bool is_left_to_cpu(Context *context, const Inventory *inventory, const Installed *installed)
+{
+    int major = installed_major(context, installed);
+    if (major == BUILT_WITHOUT_CUDA)
+        return true;
+    if (installed->build || !package_has_trait(installed->package.name, PACKAGE_GPU_OPTIONAL))
+        return false;
+    /* NCCL comes with packages that never use a GPU. */
+    FOR_EACH (const Installed, other, &inventory->packages)
+        if (is_nvidias_package(other->package.name) && !strstr(other->package.name, "nccl") &&
+            stated_major(context, other) == major)
+            return false;
+    return true;
+}
+
+const Installed *leading_framework(Context *context, const Inventory *inventory)
+{
+    const Installed *best = NULL;
+    int best_rank = 0;
+    FOR_EACH (const Installed, installed, &inventory->packages) {
+        const KnownPackage *known = known_package(installed->package.name);
+        if (!(known->traits & PACKAGE_FRAMEWORK))
+            continue;
+        /* One that has no choice of major leaves the other to change. */
+        int rank = is_left_to_cpu(context, inventory, installed) ? 1
+                   : known->traits & PACKAGE_ONE_MAJOR           ? 3
+                                                                 : 2;
+        const KnownPackage *rival = best ? known_package(best->package.name) : NULL;
+        /* conda's packages come first, and their wheels' records are only a part of them. */
+        bool is_part =
+            rival && best->build && !installed->build && equal(known->project, rival->project);
+        if (!is_part && (rank > best_rank || (rank == best_rank && known < rival))) {
+            best = installed;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+bool requires_framework(const Installed *installed, const Installed *framework)
+{
+    const char *project = known_package(framework->package.name)->project;
+    FOR_EACH (const Dependency, dependency, &installed->dependencies)
+        if (!dependency->extra &&
+            equal(known_package(dependency->requirement.name)->project, project))
+            return true;
+    return false;
+}
+
+const Installed *package_built_for(Context *context, const Inventory *inventory, int major)
+{
+    const Installed *found = NULL;
+    FOR_EACH (const Installed, installed, &inventory->packages) {
+        const char *name = installed->package.name;
+        if (is_nvidias_package(name) || installed_major(context, installed) != major)
+            continue;
+        if (package_has_trait(name, PACKAGE_FRAMEWORK))
+            return installed;
+        if (!found || installed_requires(installed, found->package.name) ||
+            (known_package(name)->name[0] && !installed_requires(found, name)))
+            found = installed;
+    }
+    return found;
+}
+
+const char *file_with_package(Context *context, const Inventory *inventory, const char *path)
+{
+    const Installed *owner = inventory_owner(inventory, context->scratch, path);
+    return owner ? format(context->scratch, "%s (%s)", path_base(path),
+                          installed_text(context->scratch, owner))
+                 : path_base(path);
+}

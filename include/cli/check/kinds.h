@@ -1,0 +1,52 @@
+/* Every kind of finding, worst first: a cause comes before what follows from it. A row has the
+ * kind's name here and in JSON, its severity, and the manual's words for what it means and for when
+ * it is only a note. `.ci/kinds --write` puts those into docs/check.md. */
+#pragma once
+
+#include <stdbool.h>
+
+// clang-format off
+#define FOR_EACH_KIND(ROW) \
+    ROW(BROKEN_POLICY, "broken_policy", FAULT, "The policy file has an error", "") \
+    ROW(DRIVER_MISSING, "driver_missing", FAULT, "The GPU is there, and `libcuda.so.1` is not", "there is no device") \
+    ROW(DRIVER_MISMATCH, "driver_mismatch", FAULT, "The driver is not the kernel module's version", "") \
+    ROW(DRIVER_TOO_OLD, "driver_too_old", FAULT, "It lacks a symbol, or predates the major: 450 for 11, 525 for 12, 580 for 13", "the package also serves CPUs") \
+    ROW(TWO_MAJORS, "two_majors", FAULT, "Packages are built for different CUDA majors", "one bundles a private runtime") \
+    ROW(TWO_OWNERS, "two_owners", FAULT, "Two packages install one file", "both must stay, and the right one won") \
+    ROW(DAMAGED, "damaged", FAULT, "A CUDA package's file is corrupt or gone", "") \
+    ROW(WRONG_FRAMEWORK, "wrong_framework", FAULT, "An extension imports what the installed torch or TensorFlow lacks", "") \
+    ROW(MISSING, "missing", FAULT, "A linked or dlopened library is absent", "it is optional") \
+    ROW(REFUSED, "refused", FAULT, "The policy forbids every copy of such a library", "it is optional") \
+    ROW(WRONG_MAJOR, "wrong_major", FAULT, "A library has the right soname for the wrong major", "") \
+    ROW(TOO_OLD, "too_old", FAULT, "A copy that may load lacks a symbol", "") \
+    ROW(BROKEN_PIN, "broken_pin", FAULT, "A requirement on a CUDA package is not kept", "the package is newer than the pin; or absent, and not a framework that is linked") \
+    ROW(NO_GPU_CODE, "no_gpu_code", FAULT, "A package has no code for the card", "its main file runs") \
+    ROW(PTX_TOO_NEW, "ptx_too_new", FAULT, "It has only PTX that the driver cannot compile", "its main file runs") \
+    ROW(VENDORED_DRIVER, "vendored_driver", FAULT, "A wheel carries its own driver", "") \
+    ROW(STUB_DRIVER, "stub_driver", FAULT, "The driver that loads is a stub", "") \
+    ROW(OUTDATED_DRIVER, "outdated_driver", FAULT, "The driver that loads is too old", "") \
+    ROW(UNFIT_DRIVER, "unfit_driver", FAULT, "The driver that loads does not serve this machine", "") \
+    ROW(SPLIT_FAMILY, "split_family", FAULT, "One process would get a library's parts from mixed releases", "") \
+    ROW(UNREACHABLE, "unreachable", FAULT, "A library lies where the loader does not look", "something may load it first") \
+    ROW(TWO_COPIES, "two_copies", FAULT, "One process would get two copies", "a framework's extension bundles it") \
+    ROW(SHADOWED, "shadowed", FAULT, "`LD_LIBRARY_PATH` hides the environment's copies", "") \
+    ROW(OTHER_MAJOR, "other_major", FAULT, "A package that tries each major may load one from outside its conda environment", "none is likely") \
+    ROW(STALE_ACTIVATION, "stale_activation", FAULT, "`LD_AUDIT` or an activation script names a module that has gone", "") \
+    ROW(OLD_GLIBC, "old_glibc", FAULT, "This glibc's loader has a fault that affects the module", "") \
+    ROW(POLICY_WARNING, "policy_warning", FAULT, "The policy file has something doubtful in it", "") \
+    ROW(CPU_ONLY, "cpu_only", NOTE, "A framework is a CPU build, beside a GPU", "") \
+    ROW(NO_COMPILER, "no_compiler", NOTE, "nvcc, ptxas or libdevice is absent", "") \
+    ROW(WRONG_COMPILER, "wrong_compiler", NOTE, "nvcc or ptxas is of another major", "") \
+    ROW(UNKNOWN_GPU, "unknown_gpu", NOTE, "The card is unknown", "") \
+    ROW(UNREADABLE, "unreadable", NOTE, "A file was skipped", "") \
+    ROW(LEFTOVER, "leftover", NOTE, "An interrupted pip left a `~` directory", "") \
+    ROW(OTHER_RUNTIME, "other_runtime", NOTE, "Another major's cudart is on the search path", "")
+// clang-format on
+
+#define KIND_CONSTANT(constant, ...) KIND_##constant,
+typedef enum {
+    FOR_EACH_KIND(KIND_CONSTANT) KIND_COUNT
+} Kind;
+
+const char *kind_name(Kind kind);
+bool kind_is_always_note(Kind kind);

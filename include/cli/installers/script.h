@@ -1,0 +1,13 @@
+/* From steps to the commands of an environment's installer. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "cli/installers/installer.h"
+
+/* The commands that carry out steps which all change packages. A hint quotes them; `fix` runs
+ * them. */
+Script script_for(const Installer *installer, const List *given);
+
+/* For a shell. */
+const char *command_text(Arena *arena, const List *command);

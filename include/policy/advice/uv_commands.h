@@ -1,8 +1,0 @@
-/* Commands for a uv project. `uv run` undoes whatever the lock file does not say, so a change goes
- * into that; and into pyproject.toml only if it is about one of the project's own dependencies. */
-#pragma once
-
-#include "base/list.h"
-#include "policy/advice/installer.h"
-
-void uv_commands(const Installer *installer, const List *steps, Script *script);
