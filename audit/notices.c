@@ -58,7 +58,7 @@ static void advise(Context *context, Advice advice, const char *requester)
 }
 
 /* "ext.so (trainer 1.0)" */
-static const char *file_text(Context *context, const char *path)
+static const char *requester_text(Context *context, const char *path)
 {
     const Package *owner = likely_owner(context, path);
     return owner ? format(context->scratch, "%s (%s %s)", path_base(path), owner->name,
@@ -180,9 +180,10 @@ void notice_verdict(Context *context, const Query *query, const Verdict *verdict
         rule_warn(query->requester->path, query->request.parsed.library, verdict, module.started) &&
         verdict->why != WHY_BROKEN_POLICY && log_wants(LOG_WARN) &&
         is_first_time(format(context->scratch, "unmet %s", query->request.name)))
-        advise(context,
-               advise_unmet(context, file_text(context, query->requester->path), query, verdict),
-               query->requester->path);
+        advise(
+            context,
+            advise_unmet(context, requester_text(context, query->requester->path), query, verdict),
+            query->requester->path);
 }
 
 void notice_load(Context *context, const LoadedCopy *loaded, long space)
@@ -254,8 +255,8 @@ void notice_missing_symbol(Context *context, const Requester *requester, const c
         trace_end(&event);
     }
     advise(context,
-           advise_symbol(context, file_text(context, requester->path), requester, needed, symbol,
-                         loaded),
+           advise_symbol(context, requester_text(context, requester->path), requester, needed,
+                         symbol, loaded),
            requester->path);
 }
 

@@ -107,3 +107,9 @@ bool arena_exhausted(void)
 {
     return fault_noted() == -ENOMEM;
 }
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size)
+{
+    void *copy = arena_alloc(arena, size);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}

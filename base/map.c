@@ -57,3 +57,11 @@ bool map_add_new(Arena *arena, Map *map, const char *key)
     map_put(arena, map, key, key);
     return true;
 }
+
+List *map_list(Arena *arena, Map *map, const char *key)
+{
+    List *list = map_get(map, key);
+    if (!list && (list = ARENA_NEW(arena, List)))
+        map_put(arena, map, key, list);
+    return list;
+}

@@ -216,3 +216,14 @@ int read_number(const char **cursor)
     *cursor = at;
     return value;
 }
+
+const char *without_bom(const char *text)
+{
+    const char *rest = after_prefix(text, "\xef\xbb\xbf");
+    return rest ? rest : text;
+}
+
+bool equal_or_both_null(const char *a, const char *b)
+{
+    return a == b || equal(a, b);
+}

@@ -1,35 +1,22 @@
 /* cudaaudit check */
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/faults.h"
 #include "cli/check/analyses.h"
 #include "cli/check/check_report.h"
 #include "cli/check/conclusion.h"
 #include "cli/check/findings.h"
-#include "cli/check/hardware.h"
 #include "cli/commands.h"
 #include "cli/common/arguments.h"
 #include "cli/common/output.h"
 #include "cli/common/target.h"
-
-/* Whatever was found from here on might be wrong. */
-static void give_up(void)
-{
-    show_progress(NULL, 0);
-    fputs(
-        "cudaaudit: out of memory, so nothing was judged. Each library is mapped whole, and counts "
-        "against ulimit -v\n",
-        stderr);
-    _exit(EXIT_USAGE);
-}
+#include "cli/subject/hardware.h"
 
 static int check(const Arguments *arguments)
 {
     Target target;
     Checkup checkup;
-    faults_on_no_memory(give_up);
     if (!hardware_options_are_sound(arguments) ||
         !target_open(&target, arguments, path_operand(arguments, 0)))
         return EXIT_USAGE;

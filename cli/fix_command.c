@@ -176,7 +176,7 @@ static int fix(const Arguments *arguments)
 {
     Repair repair = {arguments, arguments->arena};
     Target *target = ARENA_NEW(repair.arena, Target);
-    if (!target || !target_open(target, arguments, path_operand(arguments, 0)) ||
+    if (!target_open(target, arguments, path_operand(arguments, 0)) ||
         (target->context.policy.error && !target_policy_is_sound(target)))
         return EXIT_USAGE;
     target_mention_passed_over(target, "fix");

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/arena.h"
+#include "base/faults.h"
 #include "base/list.h"
 #include "base/spelling.h"
 #include "base/text.h"
@@ -71,14 +73,21 @@ static int dispatch(Arena *arena, int argc, char **argv)
     return status >= 0 ? status : command->run(&arguments);
 }
 
+/* So in the command, unlike the module, no allocation gives NULL. `fix` is then as if killed. */
+static void give_up(void)
+{
+    show_progress(NULL, 0);
+    fputs("cudaaudit: out of memory, so nothing more was done. Each library is mapped whole, and "
+          "counts against ulimit -v\n",
+          stderr);
+    _exit(EXIT_USAGE);
+}
+
 int main(int argc, char **argv)
 {
+    faults_on_no_memory(give_up);
     Arena arena = {0};
     int status = dispatch(&arena, argc, argv);
-    if (arena_exhausted()) {
-        fputs("cudaaudit: out of memory; the output is incomplete\n", stderr);
-        return EXIT_USAGE;
-    }
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the output: %s", strerror(errno));
         return EXIT_USAGE;

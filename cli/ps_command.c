@@ -90,10 +90,10 @@ static void add_mapping(Arena *arena, Running *running, Map *seen, char *line)
     running->audited |= is_module_entry(path);
 
     const Library *library = catalog_parse(path).library;
-    Mapped *mapped = library ? ARENA_NEW(arena, Mapped) : NULL;
-    if (!mapped)
+    if (!library)
         return;
-    *mapped = (Mapped){.path = string_copy(arena, path), .library = library, .deleted = deleted};
+    Mapped *mapped = ARENA_COPY(
+        arena, (Mapped){.path = string_copy(arena, path), .library = library, .deleted = deleted});
     mapped->name = library_name(arena, library, path);
     FOR_EACH (Mapped, other, &running->libraries)
         if (equal(other->name, mapped->name) && !(library->traits & TRAIT_PICKED))

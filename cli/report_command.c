@@ -73,9 +73,7 @@ static List group_processes(Traces *traces)
             text_format(&key, "%lx ", (uintptr_t)library);
         Stack *stack = map_get(&by_content, text_string(&key));
         if (!stack) {
-            if (!(stack = ARENA_NEW(arena, Stack)))
-                break;
-            stack->libraries = process->libraries;
+            stack = ARENA_COPY(arena, (Stack){.libraries = process->libraries});
             FOR_EACH (const TracedLibrary, library, &stack->libraries)
                 stack->from_system += equal(library->origin, "system");
             map_put(arena, &by_content, text_string(&key), stack);

@@ -21,10 +21,8 @@ typedef struct {
 
 static void add_root(Finder *finder, RootKind kind, const char *path)
 {
-    Root *root = ARENA_NEW(finder->arena, Root);
-    if (root)
-        *root = (Root){.kind = kind, .path = path};
-    list_add(finder->arena, finder->roots, root);
+    list_add(finder->arena, finder->roots,
+             ARENA_COPY(finder->arena, (Root){.kind = kind, .path = path}));
 }
 
 static bool has_site(const Finder *finder, const char *path)
@@ -161,9 +159,8 @@ static const char *venv_setting(Arena *arena, const List *lines, const char *key
 static void add_venv_base(Finder *finder, const char *prefix, const char *python)
 {
     Arena *arena = finder->arena;
-    Text settings = {.arena = arena};
-    file_read(path_join(arena, prefix, "pyvenv.cfg"), 8192, &settings);
-    List lines = string_split(arena, settings.data, "\n");
+    List lines =
+        string_split(arena, file_text(arena, path_join(arena, prefix, "pyvenv.cfg"), 8192), "\n");
     const char *home = venv_setting(arena, &lines, "home");
     const char *base = *home == '/' ? path_parent(arena, path_tidy(arena, home)) : NULL;
 

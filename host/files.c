@@ -8,12 +8,16 @@
 
 #include "base/faults.h"
 #include "base/sys.h"
+#include "host/root.h"
 
 /* On both processors the kernel's struct stat and dirent64 are laid out as glibc's are. */
 static int status_at(int fd, const char *path, int flags, FileStatus *status)
 {
     struct stat raw = {0};
+    Arena scratch = {0};
+    path = root_locate(&scratch, path, !(flags & AT_SYMLINK_NOFOLLOW));
     int error = (int)SYS_RETRIED(newfstatat, fd, path, &raw, flags);
+    arena_release(&scratch);
     *status = (FileStatus){
         .device = raw.st_dev,
         .inode = raw.st_ino,
@@ -77,6 +81,22 @@ bool same_path(const char *a, const char *b)
                            same_file(&first, &second));
 }
 
+int file_open(const char *path, int flags)
+{
+    Arena scratch = {0};
+    int fd = sys_open(root_locate(&scratch, path, true), flags);
+    arena_release(&scratch);
+    return fd;
+}
+
+bool file_allows(const char *path, int use)
+{
+    Arena scratch = {0};
+    long error = SYS_RETRIED(faccessat, AT_FDCWD, root_locate(&scratch, path, true), use);
+    arena_release(&scratch);
+    return !error;
+}
+
 /* Looks before it opens, since opening a device can set it going. */
 static int open_regular(const char *path, FileStatus *status)
 {
@@ -85,7 +105,7 @@ static int open_regular(const char *path, FileStatus *status)
         return error;
     if (!S_ISREG(status->mode))
         return S_ISDIR(status->mode) ? -EISDIR : -ENODEV;
-    return sys_open(path, O_RDONLY);
+    return file_open(path, O_RDONLY);
 }
 
 int file_read(const char *path, size_t limit, Text *content)
@@ -109,6 +129,13 @@ int file_read(const char *path, size_t limit, Text *content)
     }
     SYS(close, fd);
     return count > 0 ? -EFBIG : (int)count;
+}
+
+const char *file_text(Arena *arena, const char *path, size_t limit)
+{
+    Text text = {.arena = arena};
+    file_read(path, limit, &text);
+    return text_string(&text);
 }
 
 int file_map(const char *path, Mapping *mapping)

@@ -1,6 +1,5 @@
 #include "host/links.h"
 
-#include <fcntl.h>
 #include <linux/limits.h>
 #include <string.h>
 
@@ -8,10 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/files.h"
-
-enum {
-    MOST_LINKS = 40
-};
+#include "host/root.h"
 
 const char *path_current(Arena *arena)
 {
@@ -29,9 +25,7 @@ const char *path_absolute(Arena *arena, const char *path)
 
 const char *path_link(Arena *arena, const char *path)
 {
-    char buffer[PATH_MAX];
-    long length = SYS_RETRIED(readlinkat, AT_FDCWD, path, buffer, sizeof buffer);
-    return length > 0 ? string_slice(arena, buffer, (size_t)length) : NULL;
+    return read_link(arena, root_locate(arena, path, false));
 }
 
 const char *path_follow(Arena *arena, const char *path)
@@ -44,22 +38,9 @@ const char *path_follow(Arena *arena, const char *path)
 
 const char *path_real(Arena *arena, const char *path)
 {
-    const char *rest = path_absolute(arena, path);
-    if (*rest != '/')
-        return path;
-    Text walked = {.arena = arena};
-    for (int links = 0; *rest;) {
-        size_t before = walked.length;
-        rest = path_step(&walked, rest);
-        const char *target = walked.length > before ? path_link(arena, walked.data) : NULL;
-        if (!target)
-            continue;
-        if (++links > MOST_LINKS)
-            return path;
-        text_cut(&walked, *target == '/' ? 0 : before);
-        rest = path_join(arena, target, *rest == '/' ? rest + 1 : rest);
-    }
-    return walked.length ? walked.data : "/";
+    const char *whole = path_absolute(arena, path);
+    const char *real = *whole == '/' ? root_follow_links(arena, whole) : NULL;
+    return real ? real : path;
 }
 
 const char *path_plain(Arena *arena, const char *path)

@@ -8,11 +8,12 @@
 #include "base/faults.h"
 #include "base/path.h"
 #include "base/sys.h"
+#include "host/files.h"
 
 /* Returns 0 or -errno. */
 static int read_names(const char *path, Listing *listing)
 {
-    int fd = sys_open(path, O_RDONLY | O_DIRECTORY);
+    int fd = file_open(path, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
         return fd;
     /* Small, because this may run on a thread's small stack. */

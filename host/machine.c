@@ -125,9 +125,11 @@ List machine_gpu_models(Machine *machine)
     List models = {0};
     List cards = machine_glob(machine, scratch, "/proc/driver/nvidia/gpus", "");
     FOR_EACH (const char, card, &cards) {
-        Text text = {.arena = scratch};
-        file_read(path_join(scratch, card, "information"), 128, &text);
-        List lines = string_split(scratch, after_prefix(text_string(&text), "Model:"), "\n");
+        List lines = string_split(
+            scratch,
+            after_prefix(file_text(scratch, path_join(scratch, card, "information"), 128),
+                         "Model:"),
+            "\n");
         const char *model = lines.count ? lines.items[0] : "";
         while (*model == ' ' || *model == '\t')
             model++;

@@ -10,6 +10,7 @@ core_sources += files(
     'packages.c',
     'path_files.c',
     'process.c',
+    'root.c',
     'search.c',
     'symbols.c',
     'via.c',

@@ -39,6 +39,9 @@ Package *package_from_path(Arena *arena, const char *path)
 
     const char *version = string_slice(arena, dash + 1, (size_t)(end - dash - 1));
     *package = (Package){.name = name, .version_text = version, .metadata = path};
+    package->format = is_conda ? FORMAT_CONDA : FORMAT_WHEEL;
+    package->build =
+        is_conda ? string_slice(arena, end + 1, (size_t)(strrchr(file, '.') - end - 1)) : NULL;
     package->version = version_read(&version);
     return package;
 }
@@ -67,56 +70,73 @@ int conda_declared_major(Machine *machine, Arena *arena, const char *prefix)
     return major;
 }
 
-/* RECORD is CSV, but a path is quoted only if it holds a comma or a quote, as no library's does. */
-bool record_find(Arena *arena, const char *record, const char *path, RecordEntry *entry)
+/* Reads a field of CSV, and steps past its comma. */
+static const char *next_field(Arena *arena, const char **cursor)
 {
-    for (const char *line = record; line; line = strchr(line, '\n')) {
-        line += *line == '\n';
-        const char *hash = after_prefix(line, path);
-        if (!hash || *hash++ != ',')
+    Text field = {.arena = arena};
+    const char *at = *cursor;
+    if (*at == '"')
+        for (at++; *at && *at != '\n' && (*at != '"' || *++at == '"'); at++)
+            text_add_bytes(&field, at, 1);
+    const char *start = at;
+    while (*at && *at != ',' && *at != '\r' && *at != '\n')
+        at++;
+    *cursor = at + (*at == ',');
+    return field.length ? field.data : string_slice(arena, start, (size_t)(at - start));
+}
+
+List record_entries(Arena *arena, const char *record, const char *only)
+{
+    List entries = {0};
+    for (const char *line = without_bom(record), *end; *line; line = end + !!*end) {
+        end = line_end(line);
+        RecordEntry *entry = !only || *line == '"' || after_prefix(line, only)
+                                 ? ARENA_NEW(arena, RecordEntry)
+                                 : NULL;
+        if (!entry)
             continue;
-        const char *at = hash;
-        while (*at && *at != ',' && *at != '\n' && *at != '\r')
-            at++;
-        *entry = (RecordEntry){path, string_slice(arena, hash, (size_t)(at - hash)), 0};
-        for (at += *at == ','; is_digit(*at); at++)
-            entry->size = 10 * entry->size + (uint64_t)(*at - '0');
-        return true;
+        entry->path = next_field(arena, &line);
+        entry->hash = next_field(arena, &line);
+        const char *size = next_field(arena, &line);
+        for (entry->size = is_digit(*size) ? 0 : -1;
+             is_digit(*size) && entry->size < INT64_MAX / 16; size++)
+            entry->size = 10 * entry->size + (*size - '0');
+        list_add(arena, &entries, (only ? equal(entry->path, only) : *entry->path) ? entry : NULL);
     }
-    return false;
+    return entries;
 }
 
 bool package_lists(Arena *arena, const Package *package, const char *path, RecordEntry *entry)
 {
-    Text record = {.arena = arena};
-    file_read(path_join(arena, package->metadata, "RECORD"), (size_t)16 << 20, &record);
-    return record_find(arena, text_string(&record), path, entry);
+    List found = record_entries(
+        arena, file_text(arena, path_join(arena, package->metadata, "RECORD"), (size_t)16 << 20),
+        path);
+    if (found.count)
+        *entry = *(RecordEntry *)found.items[0];
+    return found.count;
 }
 
 List metadata_values(Arena *arena, const char *metadata, const char *field)
 {
     List values = {0};
-    metadata += after_prefix(metadata, "\xef\xbb\xbf") ? 3 : 0;
     /* The first empty line ends the fields. A description follows it. */
-    for (const char *line = metadata; *line && *line != '\n' && *line != '\r';) {
+    for (const char *line = without_bom(metadata); *line && *line != '\n' && *line != '\r';) {
         const char *end = line_end(line);
-        const char *value = after_prefix(line, field);
-        if (value)
-            list_add(arena, &values, string_slice(arena, value, (size_t)(end - value)));
+        /* A line that starts with a space goes on from the one before. */
+        while (*end && (end[1] == ' ' || end[1] == '\t'))
+            end = line_end(end + 1);
+        size_t same = 0;
+        while (field[same] && to_lower(line[same]) == to_lower(field[same]))
+            same++;
+        char *value =
+            !field[same] && line[same] == ':'
+                ? (char *)string_slice(arena, line + same + 1, (size_t)(end - line) - same - 1)
+                : NULL;
+        for (char *at = value; at && *at; at++)
+            if (*at == '\r' || *at == '\n')
+                *at = ' ';
+        list_add(arena, &values, value);
         line = end + !!*end;
     }
     return values;
-}
-
-int cuda_major_in_name(const char *name, char separator)
-{
-    int major = 0;
-    for (const char *word = name; word; word = strchr(word, separator)) {
-        word += *word == separator;
-        const char *rest = after_prefix(word, "cu");
-        int number = rest ? read_number(&rest) : -1;
-        if (number >= 10 && number < 100 && (!*rest || *rest == separator))
-            major = number;
-    }
-    return major;
 }

@@ -13,11 +13,11 @@ enum {
 
 static void add(Arena *arena, List *added, const char *site, const char *directory, bool is_site)
 {
-    AddedPath *path = ARENA_NEW(arena, AddedPath);
-    if (path)
-        *path = (AddedPath){string_copy(arena, path_tidy(arena, path_join(arena, site, directory))),
-                            is_site};
-    list_add(arena, added, path);
+    list_add(arena, added,
+             ARENA_COPY(arena,
+                        (AddedPath){
+                            string_copy(arena, path_tidy(arena, path_join(arena, site, directory))),
+                            is_site}));
 }
 
 /* A Python string that is a whole argument and has only the simplest escapes; else NULL. */
@@ -57,8 +57,7 @@ static void read_file(Machine *machine, Arena *arena, List *added, const char *s
     Text content = {.arena = scratch};
     if (file_read(path_join(scratch, site, name), LARGEST_FILE, &content) != 0)
         return;
-    const char *unmarked = after_prefix(text_string(&content), "\xef\xbb\xbf");
-    List lines = string_split(scratch, unmarked ? unmarked : content.data, "\r\n");
+    List lines = string_split(scratch, without_bom(text_string(&content)), "\r\n");
     FOR_EACH (const char, line, &lines) {
         size_t length = strlen(line);
         while (length && (unsigned char)line[length - 1] <= ' ')

@@ -94,9 +94,7 @@ static bool is_script(const Process *process, Arena *arena)
     const List *arguments = &process->arguments;
     for (size_t i = 1; i <= 2 && i < arguments->count; i++) {
         if (equal(arguments->items[i], process->invoked)) {
-            Text start = {.arena = arena};
-            file_read(process_path(process, arena, process->invoked), 2, &start);
-            return equal(start.data, "#!");
+            return equal(file_text(arena, process_path(process, arena, process->invoked), 2), "#!");
         }
     }
     return false;

@@ -61,10 +61,7 @@ const char *search_expand(Machine *machine, Arena *arena, const Requester *reque
 
 static void add_step(Arena *arena, List *steps, SearchStep step)
 {
-    SearchStep *kept = ARENA_NEW(arena, SearchStep);
-    if (kept)
-        *kept = step;
-    list_add(arena, steps, kept);
+    list_add(arena, steps, ARENA_COPY(arena, step));
 }
 
 static void add_steps(Machine *machine, Arena *arena, List *steps, const Requester *owner,

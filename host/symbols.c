@@ -190,12 +190,12 @@ List symbols_version_needs(Arena *arena, const Object *object)
         const Elf64_Vernaux *version;
         for (size_t in = at + file->vn_aux; (version = record_at(&chain, in, sizeof *version));
              in += version->vna_next) {
-            VersionNeed *need = ARENA_NEW(arena, VersionNeed);
+            VersionNeed *need =
+                ARENA_COPY(arena, (VersionNeed){object_string(object, file->vn_file),
+                                                object_string(object, version->vna_name),
+                                                version->vna_other & 0x7fffU});
             if (!need)
                 return needs;
-            *need = (VersionNeed){object_string(object, file->vn_file),
-                                  object_string(object, version->vna_name),
-                                  version->vna_other & 0x7fffU};
             if (need->file && need->version)
                 list_add(arena, &needs, need);
             if (!version->vna_next)

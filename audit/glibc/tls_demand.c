@@ -40,10 +40,7 @@ static void refer(Demand *demand, Arena *arena, const char *name, TlsNeed need)
             return;
         }
     }
-    Reference *reference = ARENA_NEW(arena, Reference);
-    if (reference)
-        *reference = (Reference){name, need};
-    list_add(arena, &demand->references, reference);
+    list_add(arena, &demand->references, ARENA_COPY(arena, (Reference){name, need}));
 }
 
 static void resolve_references(Demand *demand, TlsBlock *block, const Image *image)

@@ -72,10 +72,8 @@ static void add_image(Arena *arena, GpuCode *code, const ImageHeader *image)
             return;
         }
     code->is_damaged |= code->targets.count == MOST_TARGETS;
-    GpuTarget *target = code->is_damaged ? NULL : ARENA_NEW(arena, GpuTarget);
-    if (target)
-        *target = found;
-    list_add(arena, &code->targets, target);
+    if (!code->is_damaged)
+        list_add(arena, &code->targets, ARENA_COPY(arena, found));
 }
 
 static bool read_images(Arena *arena, GpuCode *code, const ElfSection *container)

@@ -9,7 +9,6 @@
 #include "cli/check/dlopens.h"
 #include "cli/check/driver.h"
 #include "cli/check/gpu_fit.h"
-#include "cli/check/hardware.h"
 #include "cli/check/linkage.h"
 #include "cli/check/majors.h"
 #include "cli/check/needs.h"
@@ -19,9 +18,7 @@
 #include "cli/common/enabling.h"
 #include "cli/installers/installer.h"
 #include "cli/installers/uv_lock.h"
-#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/rehearsal.h"
-#include "cli/rehearsal/scan.h"
 
 /* Later analyses leave out what earlier ones have explained. */
 static void analyse(Checkup *checkup)
@@ -43,23 +40,18 @@ static void analyse(Checkup *checkup)
 
 /* A uv project may install itself. Its requirements are the user's, which a remedy may edit, and so
  * bind no more than those of a project that does not. */
-static const Inventory *read_packages(Target *target)
+static void waive_projects_own_pins(Target *target, Inventory *inventory)
 {
-    Inventory *inventory = ARENA_NEW(target->arena, Inventory);
-    if (!inventory)
-        return NULL;
-    *inventory = inventory_read(target);
     Installer installer = installer_find(&target->context);
     UvLock lock = installer.manager == MANAGER_UV_PROJECT
                       ? uv_lock_read(target->arena, installer.lock)
                       : (UvLock){0};
     FOR_EACH (const LockedPackage, locked, &lock.packages) {
-        const Installed *own =
+        const Package *own =
             locked->directory && locked->name ? inventory_find(inventory, locked->name) : NULL;
         if (own)
             inventory_waive(inventory, own);
     }
-    return inventory;
 }
 
 void checkup_run(Checkup *checkup, Target *target)
@@ -71,13 +63,11 @@ void checkup_run(Checkup *checkup, Target *target)
     check_setup(checkup);
     check_ignored_kinds(checkup);
     /* Under a broken policy every request is refused, which says nothing more. */
-    if (!target->context.policy.error && (checkup->inventory = read_packages(target))) {
-        hardware_start(&checkup->hardware, target);
-        checkup->scan = scan_target(target);
-        checkup->components = components_read(target, checkup->inventory, &checkup->scan);
+    if (!target->context.policy.error) {
+        subject_read(&checkup->subject, target);
+        waive_projects_own_pins(target, checkup->subject.inventory);
         mark_wrong_majors(checkup);
-        checkup->rehearsal = rehearse(target, &checkup->scan);
-        hardware_finish(&checkup->hardware, target);
+        checkup->rehearsal = rehearse(target, &checkup->subject.scan);
         if (!fault_noted())
             analyse(checkup);
     }

@@ -7,10 +7,10 @@
 #include "base/requirements.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "cli/rehearsal/components.h"
 #include "cli/remedy/build_remedies.h"
 #include "cli/remedy/package_remedies.h"
 #include "cli/remedy/pins.h"
+#include "cli/subject/components.h"
 #include "cli/subject/inventory.h"
 #include "host/environment.h"
 #include "host/files.h"
@@ -18,10 +18,10 @@
 #include "policy/catalog/known_packages.h"
 #include "policy/copies/context.h"
 
-static bool is_cudas(Checkup *checkup, const Installed *installed)
+static bool is_cudas(Checkup *checkup, const Package *installed)
 {
-    const char *name = installed->package.name;
-    const Component *component = component_of(&checkup->components, installed);
+    const char *name = installed->name;
+    const Component *component = component_of(&checkup->subject.components, installed);
     return is_nvidias_package(name) || known_package(name)->name[0] ||
            after_prefix(name, "cuda-") ||
            (component && (component->uses_cuda || component->links_framework));
@@ -29,19 +29,19 @@ static bool is_cudas(Checkup *checkup, const Installed *installed)
 
 /* A release that is newer than the pin and keeps its first number most often serves, and is most
  * often there on purpose. That does not hold between a framework and what links it. */
-static bool is_certain(Checkup *checkup, const Dependency *pin, const Installed *target)
+static bool is_certain(Checkup *checkup, const Dependency *pin, const Package *target)
 {
     Arena *arena = checkup->arena;
-    const Component *user = component_of(&checkup->components, pin->from);
-    if (package_has_trait(target->package.name, PACKAGE_FRAMEWORK) &&
+    const Component *user = component_of(&checkup->subject.components, pin->from);
+    if (package_has_trait(target->name, PACKAGE_FRAMEWORK) &&
         ((user && (user->links_framework || user->uses_cuda)) ||
-         release_for_torch(arena, pin->from->package.name, (Version){{2, 1, 0}, 3})))
+         release_for_torch(arena, pin->from->name, (Version){{2, 1, 0}, 3})))
         return true;
-    const char *older = format(arena, ">=%d,<=%s", target->package.version.parts[0],
-                               string_slice(arena, target->package.version_text,
-                                            strcspn(target->package.version_text, "+")));
+    const char *older =
+        format(arena, ">=%d,<=%s", target->version.parts[0],
+               string_slice(arena, target->version_text, strcspn(target->version_text, "+")));
     return !specifiers_meet(arena, pin->requirement.specifiers, older) ||
-           specifiers_allow(arena, pin->requirement.specifiers, target->package.version_text);
+           specifiers_allow(arena, pin->requirement.specifiers, target->version_text);
 }
 
 static bool has_finding_for(const Checkup *checkup, const char *cause)
@@ -53,32 +53,32 @@ static bool has_finding_for(const Checkup *checkup, const char *cause)
     return false;
 }
 
-static void check_pin(Checkup *checkup, const Dependency *pin, const Installed *target)
+static void check_pin(Checkup *checkup, const Dependency *pin, const Package *target)
 {
     Context *context = checkup->context;
     Arena *arena = checkup->arena;
-    const Component *user = component_of(&checkup->components, pin->from);
-    bool is_framework = package_has_trait(target->package.name, PACKAGE_FRAMEWORK);
-    const Installed *misfit = is_framework ? pin->from : target;
-    const char *cause = cause_of_package(checkup, misfit->package.name);
+    const Component *user = component_of(&checkup->subject.components, pin->from);
+    bool is_framework = package_has_trait(target->name, PACKAGE_FRAMEWORK);
+    const Package *misfit = is_framework ? pin->from : target;
+    const char *cause = cause_of_package(checkup, misfit->name);
     /* A failure that has been seen says more than the pin that foretold it. */
-    bool follows_major = user && user->major > 0 && checkup->components.framework &&
-                         user->major != checkup->components.framework->major &&
+    bool follows_major = user && user->major > 0 && checkup->subject.components.framework &&
+                         user->major != checkup->subject.components.framework->major &&
                          has_finding_for(checkup, CAUSE_MAJORS);
     if (follows_major || has_finding_for(checkup, cause))
         return;
     const char *headline = format(arena, "%s, but %s%s%s is installed", pin_text(arena, pin),
-                                  installed_text(arena, target), pin->requirement.build ? " " : "",
+                                  package_text(arena, target), pin->requirement.build ? " " : "",
                                   pin->requirement.build ? target->build : "");
-    Remedy remedy = is_framework
-                        ? remedy_for_extension(context, checkup->inventory, pin->from, target)
-                        : remedy_change_version(context, checkup->inventory, target, NULL);
+    Remedy remedy =
+        is_framework ? remedy_for_extension(context, checkup->subject.inventory, pin->from, target)
+                     : remedy_change_version(context, checkup->subject.inventory, target, NULL);
     if (!is_certain(checkup, pin, target)) {
-        note_add(checkup, KIND_BROKEN_PIN, misfit->package.name, pin->from, headline, remedy);
+        note_add(checkup, KIND_BROKEN_PIN, misfit->name, pin->from, headline, remedy);
         return;
     }
     Finding *finding =
-        finding_add(checkup, KIND_BROKEN_PIN, misfit->package.name, pin->from, headline, remedy);
+        finding_add(checkup, KIND_BROKEN_PIN, misfit->name, pin->from, headline, remedy);
     if (finding)
         finding->cause = cause;
 }
@@ -98,54 +98,53 @@ static void check_absent(Checkup *checkup, const Dependency *pin)
 {
     Arena *arena = checkup->arena;
     const char *name = pin->requirement.name;
-    if (pin->from->build || inventory_find(checkup->inventory, name) ||
+    if (pin->from->build || inventory_find(checkup->subject.inventory, name) ||
         !(is_nvidias_package(name) || package_has_trait(name, PACKAGE_FRAMEWORK)) ||
         has_finding_for(checkup, cause_of_package(checkup, name)) ||
         has_finding_for(checkup, CAUSE_MAJORS))
         return;
     const char *headline =
-        format(arena, "%s requires %s%s, which is not installed", installed_text(arena, pin->from),
+        format(arena, "%s requires %s%s, which is not installed", package_text(arena, pin->from),
                name, pin->requirement.specifiers);
-    const Component *user = component_of(&checkup->components, pin->from);
+    const Component *user = component_of(&checkup->subject.components, pin->from);
     if (!user || !user->links_framework || !known_package(name)->links[0][0] ||
         is_importable(checkup, name)) {
-        note_add(checkup, KIND_BROKEN_PIN, format(arena, "absent for %s", pin->from->package.name),
+        note_add(checkup, KIND_BROKEN_PIN, format(arena, "absent for %s", pin->from->name),
                  pin->from, headline, (Remedy){0});
         return;
     }
     Finding *finding =
         finding_add(checkup, KIND_BROKEN_PIN, name, pin->from, headline,
                     remedy_in_words(arena, format(arena, "install the %s that %s was built for",
-                                                  name, pin->from->package.name)));
+                                                  name, pin->from->name)));
     if (finding)
         finding->cause = cause_of_package(checkup, name);
 }
 
 /* JAX leaves out a plug-in of another version than jaxlib's, and runs on the CPU. */
-static void check_same_version(Checkup *checkup, const Installed *installed)
+static void check_same_version(Checkup *checkup, const Package *installed)
 {
     Arena *arena = checkup->arena;
-    const Installed *model =
-        inventory_find(checkup->inventory, known_package(installed->package.name)->same_as);
-    if (!model ||
-        release_compare(model->package.version_text, installed->package.version_text) == 0)
+    const Package *model =
+        inventory_find(checkup->subject.inventory, known_package(installed->name)->same_as);
+    if (!model || release_compare(model->version_text, installed->version_text) == 0)
         return;
-    Finding *finding = finding_add(
-        checkup, KIND_BROKEN_PIN, installed->package.name, installed,
-        format(arena, "%s works only with its own version of %s, but %s is installed",
-               installed_text(arena, installed), model->package.name, installed_text(arena, model)),
-        remedy_of(arena, (Step){STEP_INSTALL, installed->package.name,
-                                format(arena, "==%s", model->package.version_text)}));
+    Finding *finding =
+        finding_add(checkup, KIND_BROKEN_PIN, installed->name, installed,
+                    format(arena, "%s works only with its own version of %s, but %s is installed",
+                           package_text(arena, installed), model->name, package_text(arena, model)),
+                    remedy_of(arena, (Step){STEP_INSTALL, installed->name,
+                                            format(arena, "==%s", model->version_text)}));
     if (finding)
-        finding->cause = cause_of_package(checkup, model->package.name);
+        finding->cause = cause_of_package(checkup, model->name);
 }
 
 void check_pins(Checkup *checkup)
 {
     Arena scratch = {0};
-    FOR_EACH (const Installed, installed, &checkup->inventory->packages) {
+    FOR_EACH (const Package, installed, &checkup->subject.inventory->packages) {
         FOR_EACH (const Dependency, pin, &installed->dependencies) {
-            const Installed *target = inventory_target(checkup->inventory, pin);
+            const Package *target = inventory_target(checkup->subject.inventory, pin);
             if (pin->extra)
                 continue;
             if (!target)

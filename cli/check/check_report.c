@@ -8,11 +8,11 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "cli/check/conclusion.h"
-#include "cli/check/hardware.h"
-#include "cli/check/nvml.h"
 #include "cli/common/output.h"
 #include "cli/remedy/hint.h"
 #include "cli/remedy/remedy_json.h"
+#include "cli/subject/hardware.h"
+#include "cli/subject/nvml.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/json_fields.h"
 #include "policy/advice/labels.h"
@@ -89,7 +89,7 @@ void report_print(Checkup *checkup)
     const char *name = printable(arena, path_for_reader(checkup->context, checkup->target->path));
     const char *judged = format(arena, "%s read; %s",
                                 counted(arena, checkup->rehearsal.files, "ELF file", "ELF files"),
-                                printable(arena, hardware_text(arena, &checkup->hardware)));
+                                printable(arena, hardware_text(arena, &checkup->subject.hardware)));
     if (!checkup->findings.count) {
         printf("%s: %s (%s)\n", name, outcome_text(checkup), judged);
         print_notes(checkup);
@@ -136,14 +136,15 @@ void report_print_json(Checkup *checkup)
     json_number(&json, "files", (long)checkup->rehearsal.files);
     json_truth(&json, "uses_cuda", checkup_uses_cuda(checkup));
     json_open(&json, "gpus", '[');
-    FOR_EACH (const Gpu, gpu, &checkup->hardware.gpus) {
+    FOR_EACH (const Gpu, gpu, &checkup->subject.hardware.gpus) {
         json_open(&json, NULL, '{');
         json_string(&json, "name", gpu->name);
         json_string(&json, "capability", format(checkup->arena, "sm_%d", gpu->capability));
         json_close(&json, '}');
     }
     json_close(&json, ']');
-    json_string(&json, "driver", driver_version_text(checkup->arena, checkup->hardware.driver));
+    json_string(&json, "driver",
+                driver_version_text(checkup->arena, checkup->subject.hardware.driver));
     findings_to_json(checkup, "findings", &checkup->findings, &json);
     findings_to_json(checkup, "notes", &checkup->notes, &json);
     json_number(&json, "ignored", (long)checkup->ignored);

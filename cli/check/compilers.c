@@ -1,18 +1,15 @@
 #include "cli/check/compilers.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/arena.h"
-#include "base/faults.h"
 #include "base/list.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "cli/binaries/sections.h"
 #include "cli/common/default_python.h"
-#include "cli/rehearsal/components.h"
+#include "cli/subject/components.h"
+#include "cli/subject/details.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -21,38 +18,9 @@
 #include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
-#include "policy/catalog/names.h"
 
-#define RELEASE_TEXT "Cuda compilation tools, release "
 #define XLA_DIRECTORY_FLAG "--xla_gpu_cuda_data_dir="
 #define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
-
-static bool read_release(void *version, const char *bytes)
-{
-    bytes += strlen(RELEASE_TEXT);
-    *(Version *)version = version_read(&bytes);
-    return !((Version *)version)->count;
-}
-
-/* By the text that it would print, since it is not run; else by the toolkit around it. */
-static Version tool_version(Checkup *checkup, const char *path)
-{
-    Arena *arena = checkup->arena;
-    Version version = NO_VERSION;
-    FileStatus status;
-    int fd = sys_open(path, O_RDONLY);
-    if (fd >= 0 && descriptor_status(fd, &status) == 0)
-        section_search(&(ElfSection){fd, 0, status.size}, RELEASE_TEXT, read_release, &version);
-    if (fd >= 0)
-        close(fd);
-    const char *toolkit = path_parent(arena, path_parent(arena, path_real(arena, path)));
-    const char *number = after_prefix(path_base(toolkit), "cuda-");
-    if (!version.count && number)
-        version = version_read(&number);
-    List runtimes = machine_glob(&checkup->context->machine, arena,
-                                 path_join(arena, toolkit, "lib64"), "libcudart.so.");
-    return version.count || !runtimes.count ? version : catalog_parse(runtimes.items[0]).abi;
-}
 
 static const char *variable(Checkup *checkup, const char *name)
 {
@@ -95,7 +63,7 @@ static void check_tool(Checkup *checkup, const Component *component, const char 
 {
     Arena *arena = checkup->arena;
     const char *name = component_text(checkup->context, component);
-    Version version = path ? tool_version(checkup, path) : NO_VERSION;
+    Version version = path ? tool_version(&checkup->context->machine, arena, path) : NO_VERSION;
     if (!path)
         finding_add(checkup, KIND_NO_COMPILER, tool, component->installed,
                     format(arena, "%s compiles as it runs, and finds no %s", name, tool), remedy);
@@ -126,7 +94,8 @@ static void check_nvcc(Checkup *checkup, const Component *component, int major)
                    : "install a CUDA toolkit, and set CUDA_HOME to it");
     FOR_EACH (const char, other, &others) {
         const char *nvcc = path_join(arena, other, "bin/nvcc");
-        if (file_exists(nvcc) && tool_version(checkup, nvcc).parts[0] == major)
+        if (file_exists(nvcc) &&
+            tool_version(&checkup->context->machine, arena, nvcc).parts[0] == major)
             remedy = remedy_of(arena, (Step){STEP_SET_VARIABLE, "CUDA_HOME", other});
     }
     check_tool(checkup, component, "nvcc", first_holding(arena, &toolkits, "bin/nvcc"), major,
@@ -169,11 +138,11 @@ static void check_xla(Checkup *checkup, const Component *component)
 
 void check_compilers(Checkup *checkup)
 {
-    const Component *framework = checkup->components.framework;
-    FOR_EACH (const Component, component, &checkup->components.all) {
+    const Component *framework = checkup->subject.components.framework;
+    FOR_EACH (const Component, component, &checkup->subject.components.all) {
         unsigned traits = component_known(component)->traits;
         if (checkup->target->file || component->has_wrong_major ||
-            (traits & PACKAGE_GPU_OPTIONAL && !checkup->hardware.has_gpu))
+            (traits & PACKAGE_GPU_OPTIONAL && !checkup->subject.hardware.has_gpu))
             continue;
         if (traits & PACKAGE_RUNS_NVCC)
             check_nvcc(checkup, component,

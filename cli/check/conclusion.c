@@ -63,14 +63,11 @@ static Map group_by_cause(Checkup *checkup, const List *sorted)
 {
     Map groups = {0};
     FOR_EACH (Finding, finding, sorted) {
-        List *group = finding->cause ? map_get(&groups, finding->cause) : NULL;
         if (finding->is_note || !finding->cause)
             continue;
-        finding->folded = group;
-        if (!group && (group = ARENA_NEW(checkup->arena, List)))
-            map_put(checkup->arena, &groups, finding->cause, group);
-        if (group)
-            list_add(checkup->arena, group, finding);
+        List *group = map_list(checkup->arena, &groups, finding->cause);
+        finding->folded = group->count;
+        list_add(checkup->arena, group, finding);
     }
     return groups;
 }

@@ -3,13 +3,13 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "cli/rehearsal/components.h"
 #include "cli/subject/builds.h"
+#include "cli/subject/components.h"
 #include "policy/advice/remedy.h"
 
 static bool has_gpu_build(Checkup *checkup, const char *project)
 {
-    FOR_EACH (const Component, component, &checkup->components.all)
+    FOR_EACH (const Component, component, &checkup->subject.components.all)
         if (equal(component_known(component)->project, project) &&
             component->major != BUILT_WITHOUT_CUDA && (component->uses_cuda || component->major))
             return true;
@@ -30,9 +30,9 @@ static const char *how_to_get_cuda(Checkup *checkup, const Component *component)
 void check_cpu_builds(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
-    if (!checkup->hardware.has_gpu || checkup->target->file)
+    if (!checkup->subject.hardware.has_gpu || checkup->target->file)
         return;
-    FOR_EACH (const Component, component, &checkup->components.all) {
+    FOR_EACH (const Component, component, &checkup->subject.components.all) {
         const char *project = component_known(component)->project;
         if (component->major == BUILT_WITHOUT_CUDA && !has_gpu_build(checkup, project))
             finding_add(checkup, KIND_CPU_ONLY, project, component->installed,

@@ -6,9 +6,9 @@
 #include "base/version.h"
 #include "cli/check/needs.h"
 #include "cli/common/target.h"
-#include "cli/rehearsal/components.h"
-#include "cli/rehearsal/scan.h"
 #include "cli/remedy/package_remedies.h"
+#include "cli/subject/components.h"
+#include "cli/subject/scan.h"
 #include "host/packages.h"
 #include "host/search.h"
 #include "policy/advice/advice.h"
@@ -32,7 +32,7 @@ static Version abi_wanted(Checkup *checkup, const Component *component, const Li
     const char *number = index < 0 || index >= KNOWN_MAJORS ? "" : library->sonames[index];
     if (library->traits & TRAIT_TOOLKIT)
         return version_read(&number);
-    const Package *package = &component->installed->package;
+    const Package *package = component->installed;
     const KnownReleases *releases =
         releases_with_version(checkup->arena, package->name, package->version_text);
     if (releases)
@@ -55,7 +55,7 @@ static Finding *check_major(Checkup *checkup, const Component *component, int bu
     if (!finding)
         return NULL;
     finding->cause = cause_of_copy(checkup, copy);
-    FOR_EACH (const Component, other, &checkup->components.all)
+    FOR_EACH (const Component, other, &checkup->subject.components.all)
         finding->cause =
             other->has_wrong_major && other->major == major ? CAUSE_MAJORS : finding->cause;
     finding->advice.headline =
@@ -65,8 +65,8 @@ static Finding *check_major(Checkup *checkup, const Component *component, int bu
     /* The number in a soname may differ between majors, and an unversioned name has none. */
     Copy wrong = *copy;
     wrong.abi = catalog_parse(name).abi;
-    finding->advice.remedy =
-        remedy_other_major(context, checkup->inventory, &wrong, built, component->installed);
+    finding->advice.remedy = remedy_other_major(context, checkup->subject.inventory, &wrong, built,
+                                                component->installed);
     return finding;
 }
 
@@ -113,7 +113,7 @@ static void check_vague_names(Checkup *checkup, const Binary *binary, const List
         if (finding)
             finding->is_note = !binary->contents->gpu_code_size ||
                                (component_known(component)->traits & PACKAGE_GPU_OPTIONAL &&
-                                !checkup->hardware.has_gpu);
+                                !checkup->subject.hardware.has_gpu);
     }
 }
 
@@ -166,7 +166,7 @@ static void check_component(Checkup *checkup, const Component *component)
             advice_add(context, &advice, "only", others.items[0],
                        copy_soname(arena, others.items[0]));
         advice.remedy = together(arena, advice.remedy,
-                                 remedy_install(context, checkup->inventory, library, abi,
+                                 remedy_install(context, checkup->subject.inventory, library, abi,
                                                 component->major, component->installed));
     }
     Finding *finding =
@@ -174,7 +174,7 @@ static void check_component(Checkup *checkup, const Component *component)
     if (!finding)
         return;
     finding->package = component_package(component);
-    finding->is_note = known->traits & PACKAGE_GPU_OPTIONAL && !checkup->hardware.has_gpu;
+    finding->is_note = known->traits & PACKAGE_GPU_OPTIONAL && !checkup->subject.hardware.has_gpu;
     finding->advice = advice;
     finding->advice.headline =
         format(arena, "%s is built for CUDA %d, and on a GPU opens %s, which %s not installed",
@@ -184,11 +184,11 @@ static void check_component(Checkup *checkup, const Component *component)
 
 void check_dlopens(Checkup *checkup)
 {
-    FOR_EACH (const Component, component, &checkup->components.all)
+    FOR_EACH (const Component, component, &checkup->subject.components.all)
         if (component_known(component)->opens[0] && component->major > 0 &&
             !component->has_wrong_major)
             check_component(checkup, component);
-    FOR_EACH (const Binary, binary, &checkup->scan.binaries) {
+    FOR_EACH (const Binary, binary, &checkup->subject.scan.binaries) {
         const Component *component = binary->component;
         if (!binary->contents || binary->is_unused || !binary_major(binary) ||
             component->has_wrong_major || component->lacks_build ||

@@ -7,12 +7,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "cli/check/hardware.h"
-#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
 #include "cli/rehearsal/rehearsal.h"
 #include "cli/remedy/build_remedies.h"
-#include "cli/subject/inventory.h"
+#include "cli/subject/components.h"
+#include "cli/subject/hardware.h"
 #include "host/object.h"
 #include "host/search.h"
 #include "host/via.h"
@@ -41,7 +40,7 @@ static bool is_compatibility_build(Context *context, const Copy *driver)
 static bool check_mismatch(Checkup *checkup, const Copy *driver)
 {
     Arena *arena = checkup->arena;
-    Version kernel = checkup->hardware.kernel;
+    Version kernel = checkup->subject.hardware.kernel;
     Version version = copy_version(checkup->context, driver, false);
     if (!kernel.count || version.count < 2 || checkup->context->jetson ||
         version_compare(version, kernel) == 0 || is_compatibility_build(checkup->context, driver))
@@ -65,7 +64,7 @@ static const char *flaw_text(Checkup *checkup, const Copy *driver, Loss flaw)
     if (flaw == LOSS_STUB)
         return format(arena, "a program that asks for %s gets a link-time stub, and sees no GPU",
                       path_base(driver->path));
-    const char *kernel = driver_version_text(arena, checkup->hardware.kernel);
+    const char *kernel = driver_version_text(arena, checkup->subject.hardware.kernel);
     const char *subject =
         format(arena, "the %s %s",
                is_compatibility_build(checkup->context, driver) ? "forward-compatibility driver"
@@ -95,7 +94,7 @@ static void check_flaw(Checkup *checkup, const Verdict *verdict)
                             : NULL;
     if (!finding)
         return;
-    Version kernel = checkup->hardware.kernel;
+    Version kernel = checkup->subject.hardware.kernel;
     finding->advice.headline = flaw_text(checkup, loaders_choice, flaw);
     advice_add(context, &finding->advice, "loads", loaders_choice,
                format(checkup->arena, "by %s%s", via_text(loaders_choice->via),
@@ -116,7 +115,7 @@ static void check_flaw(Checkup *checkup, const Verdict *verdict)
 static void check_absence(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
-    const char *kernel = driver_version_text(arena, checkup->hardware.kernel);
+    const char *kernel = driver_version_text(arena, checkup->subject.hardware.kernel);
     Remedy remedy = remedy_in_words(
         arena,
         "start the container with the GPU (docker run --gpus all, apptainer --nv, and "
@@ -124,9 +123,9 @@ static void check_absence(Checkup *checkup)
     const char *headline = format(
         arena, "the kernel has NVIDIA's module %s, but there is no libcuda.so.1 here", kernel);
     /* An image that is being built on such a host sees its module, and is given no device. */
-    if (checkup->hardware.has_gpu && !checkup->hardware.gpus_given)
+    if (checkup->subject.hardware.has_gpu && !checkup->subject.hardware.gpus_given)
         finding_add(checkup, KIND_DRIVER_MISSING, "", NULL, headline, remedy);
-    else if (!checkup->hardware.gpus_given)
+    else if (!checkup->subject.hardware.gpus_given)
         note_add(checkup, KIND_DRIVER_MISSING, "", NULL, headline, remedy);
 }
 
@@ -155,7 +154,7 @@ static void check_symbols(Checkup *checkup, const Need *need)
     FOR_EACH (const Import, import, &missing) {
         if (rehearsal_defines(&checkup->rehearsal, import->name))
             continue;
-        const char *version = driver_version_text(arena, checkup->hardware.driver);
+        const char *version = driver_version_text(arena, checkup->subject.hardware.driver);
         Finding *finding = finding_add(
             checkup, KIND_DRIVER_TOO_OLD, "", owner_of_file(checkup, requester->path),
             format(arena, "%s needs %s, which the driver%s%s lacks",
@@ -173,22 +172,22 @@ static void report_branch(Checkup *checkup, const Component *component, const ch
                           const Copy *driver)
 {
     Arena *arena = checkup->arena;
-    const Installed *installed = component ? component->installed : NULL;
+    const Package *installed = component ? component->installed : NULL;
     int runs = major;
-    while (runs >= FIRST_MAJOR && !driver_runs(&checkup->hardware, runs))
+    while (runs >= FIRST_MAJOR && !driver_runs(&checkup->subject.hardware, runs))
         runs--;
     Remedy remedy =
         installed && runs >= FIRST_MAJOR
-            ? remedy_build_for_major(checkup->context, checkup->inventory, installed, runs)
+            ? remedy_build_for_major(checkup->context, checkup->subject.inventory, installed, runs)
             : remedy_in_words(arena, format(arena, "install builds for CUDA %d", runs));
     FOR_EACH (Step, step, &remedy.steps)
         if (step->kind == STEP_ADVICE)
             step->value = format(arena, "upgrade the driver, or %s", step->value);
-    const char *headline =
-        format(arena, "%s needs CUDA %d, and so driver %d or later; this one is %s", who, major,
-               first_branch_for(major), driver_version_text(arena, checkup->hardware.driver));
+    const char *headline = format(
+        arena, "%s needs CUDA %d, and so driver %d or later; this one is %s", who, major,
+        first_branch_for(major), driver_version_text(arena, checkup->subject.hardware.driver));
     if (component_known(component)->traits & PACKAGE_GPU_OPTIONAL &&
-        component != checkup->components.framework) {
+        component != checkup->subject.components.framework) {
         note_add(checkup, KIND_DRIVER_TOO_OLD, who, installed, headline, remedy);
         return;
     }
@@ -204,7 +203,7 @@ static void report_branch(Checkup *checkup, const Component *component, const ch
 static void check_component(Checkup *checkup, const Component *component, const Copy *driver)
 {
     if (component && component->uses_cuda && !component->has_wrong_major &&
-        !component->lacks_build && !driver_runs(&checkup->hardware, component->major))
+        !component->lacks_build && !driver_runs(&checkup->subject.hardware, component->major))
         report_branch(checkup, component, component_text(checkup->context, component),
                       component->major, driver);
 }
@@ -212,27 +211,28 @@ static void check_component(Checkup *checkup, const Component *component, const 
 /* The first that is too new speaks for all. */
 static void check_branch(Checkup *checkup, const Copy *driver)
 {
-    const Component *framework = checkup->target->file ? NULL : checkup->components.framework;
+    const Component *framework =
+        checkup->target->file ? NULL : checkup->subject.components.framework;
     check_component(checkup, framework, driver);
-    FOR_EACH (const Component, component, &checkup->components.all) {
+    FOR_EACH (const Component, component, &checkup->subject.components.all) {
         const Finding *first = finding_get(checkup, KIND_DRIVER_TOO_OLD, "");
         if ((!first || finding_is_ignored(checkup, first)) && component->binaries.count)
             check_component(checkup, component, driver);
     }
     FOR_EACH (const Need, need, &checkup->rehearsal.needs) {
         int major = need->answer ? soname_certain_major(need->library, need->answer->copy.abi) : 0;
-        if (checkup->target->file && !driver_runs(&checkup->hardware, major))
+        if (checkup->target->file && !driver_runs(&checkup->subject.hardware, major))
             report_branch(checkup, NULL, path_base(need->query.requester->path), major, driver);
     }
     Majors majors = context_majors(checkup->context);
     if (!checkup->target->file && majors.count == 1 &&
-        !driver_runs(&checkup->hardware, majors.first))
+        !driver_runs(&checkup->subject.hardware, majors.first))
         report_branch(checkup, NULL, "the environment", majors.first, driver);
 }
 
 void check_driver(Checkup *checkup)
 {
-    if (checkup->hardware.driver_given) {
+    if (checkup->subject.hardware.driver_given) {
         check_branch(checkup, NULL);
         return;
     }
@@ -258,6 +258,6 @@ void check_driver(Checkup *checkup)
         check_mismatch(checkup, driver);
     if (driver && !verdict_loaders_choice(&by_soname))
         check_driver_reach(checkup, driver);
-    if (!is_found && checkup->hardware.kernel.count)
+    if (!is_found && checkup->subject.hardware.kernel.count)
         check_absence(checkup);
 }

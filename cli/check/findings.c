@@ -9,6 +9,7 @@
 #include "host/files.h"
 #include "host/process.h"
 #include "policy/advice/labels.h"
+#include "policy/catalog/package_names.h"
 #include "policy/config/policy.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/query.h"
@@ -55,13 +56,11 @@ Finding *finding_about(Checkup *checkup, Kind kind, const char *subject, const L
     const char *own = stands_apart ? format(checkup->arena, "%s of %s", subject, package) : subject;
     bool takes_its_place = first && package && finding_is_ignored(checkup, first) &&
                            !is_ignored(checkup, kind, package);
-    Finding *finding = finding_get(checkup, kind, own) && !takes_its_place
-                           ? NULL
-                           : ARENA_NEW(checkup->arena, Finding);
-    if (!finding)
+    if (finding_get(checkup, kind, own) && !takes_its_place)
         return NULL;
-    *finding = (Finding){kind, library ? library->stem : NULL, package,
-                         .is_note = kind_is_always_note(kind)};
+    Finding *finding =
+        ARENA_COPY(checkup->arena, (Finding){kind, library ? library->stem : NULL, package,
+                                             .is_note = kind_is_always_note(kind)});
     file_under(checkup, own, finding);
     if (stands_apart && !first)
         file_under(checkup, subject, finding);
@@ -81,17 +80,16 @@ bool is_unreported(Checkup *checkup, const Copy *copy)
     return is_new;
 }
 
-Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
+Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
                      const char *headline, Remedy remedy)
 {
-    Finding *finding =
-        finding_about(checkup, kind, subject, NULL, package ? package->package.name : NULL);
+    Finding *finding = finding_about(checkup, kind, subject, NULL, package ? package->name : NULL);
     if (finding)
         finding->advice = (Advice){.headline = headline, .remedy = remedy};
     return finding;
 }
 
-void note_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
+void note_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
               const char *headline, Remedy remedy)
 {
     Finding *note = finding_add(checkup, kind, format(checkup->arena, "note on %s", subject),
@@ -103,8 +101,7 @@ void note_add(Checkup *checkup, Kind kind, const char *subject, const Installed 
 const char *cause_of_package(Checkup *checkup, const char *name)
 {
     /* nvidia-nccl-cu12 and nvidia-nccl-cu13 install the same files. */
-    int length = (int)strlen(name) - (pattern_matches("*-cu1*", name) ? (int)strlen("-cu12") : 0);
-    return format(checkup->arena, "package %.*s", length, name);
+    return format(checkup->arena, "package %s", without_cuda_tag(checkup->arena, name));
 }
 
 const char *cause_of_copy(Checkup *checkup, const Copy *copy)
@@ -117,19 +114,19 @@ const char *cause_of_copy(Checkup *checkup, const Copy *copy)
 const char *name_requester(Checkup *checkup, const char *path)
 {
     return owner_of_file(checkup, path)
-               ? file_with_package(checkup->context, checkup->inventory, path)
+               ? file_with_package(checkup->context, checkup->subject.inventory, path)
                : path_for_reader(checkup->context, path);
 }
 
-const Installed *owner_of_file(Checkup *checkup, const char *path)
+const Package *owner_of_file(Checkup *checkup, const char *path)
 {
-    return inventory_owner(checkup->inventory, checkup->arena, path);
+    return inventory_owner(checkup->subject.inventory, checkup->arena, path);
 }
 
 const char *package_of_file(Checkup *checkup, const char *path)
 {
-    const Installed *owner = owner_of_file(checkup, path);
-    return owner ? owner->package.name : NULL;
+    const Package *owner = owner_of_file(checkup, path);
+    return owner ? owner->name : NULL;
 }
 
 Remedy remedy_without(Checkup *checkup, const char *variable, const char *path)
@@ -168,8 +165,8 @@ bool is_enforced(Checkup *checkup, const Library *library)
 
 bool checkup_uses_cuda(const Checkup *checkup)
 {
-    FOR_EACH (const Component, component, &checkup->components.all)
+    FOR_EACH (const Component, component, &checkup->subject.components.all)
         if (component->uses_cuda && (component->binaries.count || !checkup->target->file))
             return true;
-    return checkup->scan.library_files.count || checkup->rehearsal.needs.count;
+    return checkup->subject.scan.library_files.count || checkup->rehearsal.needs.count;
 }

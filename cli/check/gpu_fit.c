@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/binaries/gpu_code.h"
-#include "cli/check/hardware.h"
-#include "cli/check/nvml.h"
-#include "cli/rehearsal/components.h"
-#include "cli/rehearsal/scan.h"
+#include "cli/subject/components.h"
+#include "cli/subject/hardware.h"
+#include "cli/subject/nvml.h"
+#include "cli/subject/scan.h"
 #include "policy/advice/remedy.h"
 
 typedef struct {
@@ -36,7 +36,7 @@ static bool is_for_certain_cards(const GpuCode *code)
 
 static Misfit worst_misfit(const Checkup *checkup, const Component *component, int capability)
 {
-    Version driver = checkup->hardware.driver;
+    Version driver = checkup->subject.hardware.driver;
     Misfit general = {0};
     Misfit special = {0};
     uint64_t largest_that_runs = 0;
@@ -112,7 +112,7 @@ static void report(Checkup *checkup, const Component *component, const Gpu *gpu,
         misfit.branch
             ? format(arena, "for %s, %s has only PTX %d.%d (in %s), which driver %s cannot compile",
                      gpu_text(arena, gpu), part, ptx / 10, ptx % 10, file,
-                     driver_version_text(arena, checkup->hardware.driver))
+                     driver_version_text(arena, checkup->subject.hardware.driver))
             : format(arena, "%s has no code for %s: %s has %s", part, gpu_text(arena, gpu), file,
                      targets);
     Remedy remedy =
@@ -132,7 +132,7 @@ static void report(Checkup *checkup, const Component *component, const Gpu *gpu,
     if (!finding)
         return;
     /* An extension has to follow its framework to another build. */
-    const Component *framework = checkup->components.framework;
+    const Component *framework = checkup->subject.components.framework;
     bool follows = framework && (component == framework || component->links_framework) &&
                    worst_misfit(checkup, framework, gpu->capability).is_main;
     finding->cause = misfit.branch ? CAUSE_DRIVER
@@ -142,7 +142,7 @@ static void report(Checkup *checkup, const Component *component, const Gpu *gpu,
 
 static void check_component(Checkup *checkup, const Component *component)
 {
-    const Hardware *hardware = &checkup->hardware;
+    const Hardware *hardware = &checkup->subject.hardware;
     bool runs_on_one = false;
     FOR_EACH (const Gpu, gpu, &hardware->gpus)
         runs_on_one |= !worst_misfit(checkup, component, gpu->capability).is_main;
@@ -158,11 +158,11 @@ static void check_component(Checkup *checkup, const Component *component)
 void check_gpu_code(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
-    const Hardware *hardware = &checkup->hardware;
+    const Hardware *hardware = &checkup->subject.hardware;
     /* It is to come first among those that share its cause. */
-    if (checkup->components.framework)
-        check_component(checkup, checkup->components.framework);
-    FOR_EACH (const Component, component, &checkup->components.all) {
+    if (checkup->subject.components.framework)
+        check_component(checkup, checkup->subject.components.framework);
+    FOR_EACH (const Component, component, &checkup->subject.components.all) {
         if (!component->has_wrong_major && !component->lacks_build)
             check_component(checkup, component);
         FOR_EACH (const Binary, binary, &component->binaries)

@@ -8,16 +8,15 @@
 #include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
-#include "cli/rehearsal/components.h"
-#include "cli/rehearsal/scan.h"
 #include "cli/remedy/build_remedies.h"
 #include "cli/remedy/pins.h"
 #include "cli/subject/builds.h"
+#include "cli/subject/components.h"
+#include "cli/subject/details.h"
 #include "cli/subject/inventory.h"
+#include "cli/subject/scan.h"
 #include "host/machine.h"
-#include "host/object.h"
 #include "host/search.h"
-#include "host/symbols.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/names.h"
@@ -37,20 +36,9 @@ typedef struct {
 /* Takes out of the list the symbols that a file defines. */
 static void drop_defined(Linker *linker, List *symbols, const Binary *binary, bool remember)
 {
-    Object object;
-    if (!symbols->count || object_open(&object, binary->path))
-        return;
-    Symbols table;
-    symbols_read(&table, &object);
-    size_t kept = 0;
-    FOR_EACH (const char, name, symbols) {
-        if (!symbols_find(&table, name))
-            symbols->items[kept++] = (void *)name;
-        else if (remember)
-            map_add_new(linker->checkup->arena, &linker->defined, name);
-    }
-    symbols->count = kept;
-    object_close(&object);
+    List defined = take_defined(&linker->scratch, symbols, binary);
+    FOR_EACH (const char, name, remember ? &defined : &(List){0})
+        map_add_new(linker->checkup->arena, &linker->defined, name);
 }
 
 static bool is_frameworks_symbol(const char *name)
@@ -86,37 +74,22 @@ static const Binary *system_library(Linker *linker, const char *name)
     List steps = search_order(machine, &linker->scratch, &checkup->target->program);
     FOR_EACH (const SearchStep, step, &steps) {
         const char *path = search_path(machine, checkup->arena, step, name);
-        Object object;
-        Binary *binary =
-            path && !object_open(&object, path) ? ARENA_NEW(checkup->arena, Binary) : NULL;
+        const Binary *binary = path ? library_outside(checkup->arena, path, name) : NULL;
         if (!binary)
             continue;
-        *binary = (Binary){path, name};
-        size_t cursor = 0;
-        for (const char *entry; (entry = object_next_needed(&object, &cursor));)
-            list_add(checkup->arena, &binary->needed, string_copy(checkup->arena, entry));
-        object_close(&object);
         map_put(checkup->arena, &linker->by_soname, name, binary);
         return binary;
     }
     return NULL;
 }
 
-static List unversioned_imports(Linker *linker, const Binary *binary)
+static List imports_to_judge(Linker *linker, const Binary *binary)
 {
     List imports = {0};
-    Object object;
-    if (object_open(&object, binary->path))
-        return imports;
-    Symbols symbols;
-    symbols_read(&symbols, &object);
-    for (size_t i = 0, end = symbols_import_end(&symbols); i < end; i++) {
-        const char *name =
-            symbols_version_index(&symbols, i) < 2 ? symbols_import(&symbols, i) : NULL;
-        if (name && *name && !is_judged_elsewhere(name) && !map_get(&linker->defined, name))
-            list_add(&linker->scratch, &imports, string_copy(&linker->scratch, name));
-    }
-    object_close(&object);
+    List all = unversioned_imports(&linker->scratch, binary);
+    FOR_EACH (const char, name, &all)
+        if (!is_judged_elsewhere(name) && !map_get(&linker->defined, name))
+            list_add(&linker->scratch, &imports, name);
     return imports;
 }
 
@@ -139,7 +112,7 @@ static const char *first_lacking(Linker *linker, const Binary *binary)
                 list_add(&linker->scratch, &linked, library);
         }
     }
-    List imports = unversioned_imports(linker, binary);
+    List imports = imports_to_judge(linker, binary);
     FOR_EACH (const Binary, library, &linker->libraries)
         drop_defined(linker, &imports, library, true);
     FOR_EACH (const Binary, library, &linked)
@@ -194,29 +167,28 @@ static void report(Linker *linker, const Binary *binary, const char *lacking)
     Checkup *checkup = linker->checkup;
     Context *context = checkup->context;
     Arena *arena = checkup->arena;
-    const Installed *installed = binary->component->installed;
-    const Installed *framework = linker->framework->installed;
+    const Package *installed = binary->component->installed;
+    const Package *framework = linker->framework->installed;
     const char *name = component_text(context, binary->component);
-    const Dependency *pin =
-        installed ? installed_requires(installed, framework->package.name) : NULL;
+    const Dependency *pin = installed ? installed_requires(installed, framework->name) : NULL;
     bool is_cpu_build = linker->framework->major == BUILT_WITHOUT_CUDA && strstr(lacking, "cuda");
     const char *headline =
         format(arena, "%s is built for %s %s than the installed %s: %s needs %s%s", name,
                is_cpu_build ? "CUDA, and so for another" : "another", linker->project,
-               installed_text(arena, framework), path_base(binary->path), lacking,
+               package_text(arena, framework), path_base(binary->path), lacking,
                pin && !dependency_allows(arena, pin, framework)
                    ? format(arena, "; %s", pin_text(arena, pin))
                    : "");
     Remedy remedy =
         is_cpu_build ? remedy_in_words(arena, format(arena, "replace %s with a build for CUDA",
-                                                     framework->package.name))
-        : installed  ? remedy_for_extension(context, checkup->inventory, installed, framework)
-                     : remedy_in_words(arena, "build it again in this environment");
-    Finding *finding =
-        finding_add(checkup, KIND_WRONG_FRAMEWORK, installed ? installed->package.name : name,
-                    installed, headline, remedy);
+                                                     framework->name))
+        : installed
+            ? remedy_for_extension(context, checkup->subject.inventory, installed, framework)
+            : remedy_in_words(arena, "build it again in this environment");
+    Finding *finding = finding_add(checkup, KIND_WRONG_FRAMEWORK,
+                                   installed ? installed->name : name, installed, headline, remedy);
     if (finding && installed)
-        finding->cause = cause_of_package(checkup, installed->package.name);
+        finding->cause = cause_of_package(checkup, installed->name);
 }
 
 /* The first file that fails speaks for its package. */
@@ -240,16 +212,16 @@ static void check_against(Checkup *checkup, const Scan *scan, const Component *f
     List others = {0};
     FOR_EACH (const Binary, binary, &scan->binaries) {
         map_put(checkup->arena, &linker.by_soname, binary->soname, binary);
-        const Installed *owner =
+        const Package *owner =
             binary->component ? binary->component->installed : owner_of_file(checkup, binary->path);
-        if (owner && equal(known_package(owner->package.name)->project, linker.project))
+        if (owner && equal(known_package(owner->name)->project, linker.project))
             list_add(checkup->arena,
                      framework_of_library(binary->soname) ? &linker.libraries : &others, binary);
     }
     /* With none of its libraries in sight there is nothing to compare with. */
     bool is_in_sight = linker.libraries.count;
     list_add_all(checkup->arena, &linker.libraries, &others);
-    FOR_EACH (const Component, component, &checkup->components.all)
+    FOR_EACH (const Component, component, &checkup->subject.components.all)
         if (is_in_sight && component->links_framework && !component->has_wrong_major)
             check_component(&linker, component);
     arena_release(&linker.scratch);
@@ -258,21 +230,21 @@ static void check_against(Checkup *checkup, const Scan *scan, const Component *f
 void check_linkage(Checkup *checkup)
 {
     bool has_extension = false;
-    FOR_EACH (const Component, component, &checkup->components.all)
+    FOR_EACH (const Component, component, &checkup->subject.components.all)
         has_extension |= component->links_framework;
     if (!has_extension)
         return;
-    Scan scan = checkup->scan;
+    Scan scan = checkup->subject.scan;
     if (checkup->target->file || checkup->target->directory) {
         scan = scan_environment(checkup->target);
-        list_add_all(checkup->arena, &scan.binaries, &checkup->scan.binaries);
+        list_add_all(checkup->arena, &scan.binaries, &checkup->subject.scan.binaries);
     }
     List projects = {0};
-    FOR_EACH (const Component, component, &checkup->components.all) {
+    FOR_EACH (const Component, component, &checkup->subject.components.all) {
         const KnownPackage *known = component_known(component);
         bool is_leader =
-            component == checkup->components.framework ||
-            !equal(known->project, component_known(checkup->components.framework)->project);
+            component == checkup->subject.components.framework ||
+            !equal(known->project, component_known(checkup->subject.components.framework)->project);
         if (known->links[0][0] && is_leader && !list_has_string(&projects, known->project)) {
             list_add(checkup->arena, &projects, known->project);
             check_against(checkup, &scan, component);

@@ -3,15 +3,14 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/path.h"
-#include "base/requirements.h"
 #include "base/text.h"
-#include "cli/check/hardware.h"
-#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
-#include "cli/rehearsal/scan.h"
 #include "cli/remedy/build_remedies.h"
 #include "cli/subject/builds.h"
+#include "cli/subject/components.h"
+#include "cli/subject/hardware.h"
 #include "cli/subject/inventory.h"
+#include "cli/subject/scan.h"
 #include "host/files.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
@@ -19,6 +18,7 @@
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/names.h"
+#include "policy/catalog/package_names.h"
 #include "policy/copies/context.h"
 #include "policy/copies/environment_majors.h"
 #include "policy/copies/survey.h"
@@ -59,8 +59,7 @@ static bool clashes(const Component *component, const Component *framework)
 {
     const KnownPackage *known = component_known(component);
     const char *name = component_package(component);
-    bool is_named_for_it =
-        name && (pattern_matches("*-cu1*", name) || pattern_matches("*-cuda1*", name));
+    bool is_named_for_it = name && cuda_tag(name, "-").count;
     if (component->links_framework || known->traits & PACKAGE_FRAMEWORK)
         return true;
     if (extends_framework(component, framework))
@@ -72,14 +71,14 @@ static bool clashes(const Component *component, const Component *framework)
 
 static const Component *usual_build(const Checkup *checkup)
 {
-    const Component *framework = checkup->components.framework;
+    const Component *framework = checkup->subject.components.framework;
     return framework && framework->major > 0 ? framework : NULL;
 }
 
 void mark_wrong_majors(Checkup *checkup)
 {
     const Component *framework = usual_build(checkup);
-    FOR_EACH (Component, component, &checkup->components.all)
+    FOR_EACH (Component, component, &checkup->subject.components.all)
         component->has_wrong_major =
             framework && differs(component, framework) && clashes(component, framework);
 }
@@ -87,9 +86,9 @@ void mark_wrong_majors(Checkup *checkup)
 static bool is_required_by_odd(Checkup *checkup, const Component *component)
 {
     const char *name = component_package(component);
-    List dependents = name ? inventory_dependents(checkup->inventory, name) : (List){0};
+    List dependents = name ? inventory_dependents(checkup->subject.inventory, name) : (List){0};
     FOR_EACH (const Dependency, dependency, &dependents) {
-        const Component *user = component_of(&checkup->components, dependency->from);
+        const Component *user = component_of(&checkup->subject.components, dependency->from);
         if (!dependency->extra && user && user->uses_cuda && user->major == component->major)
             return true;
     }
@@ -103,10 +102,11 @@ static const Component *topmost(Checkup *checkup, const Component *component)
         DEEPEST = 8
     };
     for (int depth = 0; depth < DEEPEST && is_required_by_odd(checkup, component); depth++) {
-        List dependents = inventory_dependents(checkup->inventory, component_package(component));
+        List dependents =
+            inventory_dependents(checkup->subject.inventory, component_package(component));
         int major = component->major;
         FOR_EACH (const Dependency, dependency, &dependents) {
-            const Component *user = component_of(&checkup->components, dependency->from);
+            const Component *user = component_of(&checkup->subject.components, dependency->from);
             if (!dependency->extra && user && user->uses_cuda && user->major == major)
                 component = user;
         }
@@ -135,7 +135,8 @@ static const char *files_text(Arena *arena, const Component *misfit, const Compo
                : format(arena, " (%s)", path_base(misfit->major_shown_by->path));
 }
 
-static void report_odd(Checkup *checkup, const Component *component, const Component *framework)
+static void report_wrong_major(Checkup *checkup, const Component *component,
+                               const Component *framework)
 {
     Context *context = checkup->context;
     Arena *arena = checkup->arena;
@@ -165,14 +166,14 @@ static void report_odd(Checkup *checkup, const Component *component, const Compo
     add_copy_for(checkup, finding, "second", component);
 
     /* The framework sets the major, unless the driver cannot run it. */
-    bool gives_way = !driver_runs(&checkup->hardware, framework->major) &&
-                     driver_runs(&checkup->hardware, misfit->major);
+    bool gives_way = !driver_runs(&checkup->subject.hardware, framework->major) &&
+                     driver_runs(&checkup->subject.hardware, misfit->major);
     const Component *changed = gives_way ? framework : misfit;
     int major = gives_way ? misfit->major : framework->major;
     finding->cause = gives_way ? CAUSE_DRIVER : finding->cause;
     finding->advice.remedy =
         changed->installed
-            ? remedy_build_for_major(context, checkup->inventory, changed->installed, major)
+            ? remedy_build_for_major(context, checkup->subject.inventory, changed->installed, major)
             : remedy_in_words(arena, format(arena, "build it again with CUDA %d", major));
 }
 
@@ -222,26 +223,23 @@ void check_majors(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
     const Component *framework = usual_build(checkup);
-    FOR_EACH (const Component, component, &checkup->components.all) {
-        if (component->has_wrong_major && component_known(component)->traits & PACKAGE_FRAMEWORK &&
-            is_left_to_cpu(checkup->context, checkup->inventory, component->installed))
-            note_add(checkup, KIND_TWO_MAJORS, component_package(component), component->installed,
-                     format(arena, "%s, so the first has only the CPU",
-                            two_builds_text(arena, component_text(checkup->context, component),
-                                            component->major,
-                                            component_text(checkup->context, framework),
-                                            framework->major)),
-                     (Remedy){0});
-        else if (component->has_wrong_major)
-            report_odd(checkup, component, framework);
-        else if (framework && differs(component, framework) && bundles_runtime(component))
+    FOR_EACH (const Component, component, &checkup->subject.components.all) {
+        bool is_on_cpu =
+            component->has_wrong_major && component_known(component)->traits & PACKAGE_FRAMEWORK &&
+            is_left_to_cpu(checkup->context, checkup->subject.inventory, component->installed);
+        if (component->has_wrong_major && !is_on_cpu)
+            report_wrong_major(checkup, component, framework);
+        else if (is_on_cpu ||
+                 (framework && differs(component, framework) && bundles_runtime(component)))
             note_add(checkup, KIND_TWO_MAJORS, component_text(checkup->context, component),
                      component->installed,
-                     format(arena, "%s; it brings a second runtime when it is imported",
+                     format(arena, "%s%s",
                             two_builds_text(arena, component_text(checkup->context, component),
                                             component->major,
                                             component_text(checkup->context, framework),
-                                            framework->major)),
+                                            framework->major),
+                            is_on_cpu ? ", so the first has only the CPU"
+                                      : "; it brings a second runtime when it is imported"),
                      (Remedy){0});
     }
     Majors majors = context_majors(checkup->context);

@@ -6,13 +6,13 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/check/second_copies.h"
-#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
 #include "cli/rehearsal/rehearsal.h"
-#include "cli/rehearsal/scan.h"
 #include "cli/remedy/package_advice.h"
 #include "cli/remedy/package_remedies.h"
+#include "cli/subject/components.h"
 #include "cli/subject/inventory.h"
+#include "cli/subject/scan.h"
 #include "host/object.h"
 #include "host/search.h"
 #include "host/via.h"
@@ -122,7 +122,7 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
         return;
     finding->advice =
         advise_symbol(context, "", requester, need->query.request.name, symbol, loaded);
-    advice_supply(context, checkup->inventory, &need->query, &finding->advice);
+    advice_supply(context, checkup->subject.inventory, &need->query, &finding->advice);
     finding->advice.headline = format(checkup->arena, "%s needs %s, which %s %s lacks",
                                       name_requester(checkup, requester->path), symbol,
                                       need->query.request.name, copy_version_text(context, old));
@@ -140,8 +140,9 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
     else if (remains && has_better)
         finding->newest_cures = is_in_reach_of_all(checkup, need);
     else if (remains)
-        finding->advice.headline = format(checkup->arena, "%s%s", finding->advice.headline,
-                                          pins_of_copy_text(context, checkup->inventory, old));
+        finding->advice.headline =
+            format(checkup->arena, "%s%s", finding->advice.headline,
+                   pins_of_copy_text(context, checkup->subject.inventory, old));
 }
 
 static void check_wrong_major(Checkup *checkup, const Need *need)
@@ -161,9 +162,10 @@ static void check_wrong_major(Checkup *checkup, const Need *need)
                name_requester(checkup, need->query.requester->path), major,
                need->query.request.name, copy_major(context, copy));
     advice_add(context, &finding->advice, "loads", copy, NULL);
-    const Installed *user = owner_of_file(checkup, need->query.requester->path);
+    const Package *user = owner_of_file(checkup, need->query.requester->path);
     finding->cause = cause_of_copy(checkup, copy);
-    finding->advice.remedy = remedy_other_major(context, checkup->inventory, copy, major, user);
+    finding->advice.remedy =
+        remedy_other_major(context, checkup->subject.inventory, copy, major, user);
 }
 
 /* A file that only names a library may never open it. */
@@ -180,7 +182,7 @@ static bool is_certain_need(const Checkup *checkup, const Need *need)
     FOR_EACH (const Binary, binary, component ? &component->binaries : &(List){0})
         has_gpu_code |= binary->contents && binary->contents->gpu_code_size;
     return !is_optional(need) && (has_gpu_code || known->name[0]) &&
-           (checkup->hardware.has_gpu || !(known->traits & PACKAGE_GPU_OPTIONAL));
+           (checkup->subject.hardware.has_gpu || !(known->traits & PACKAGE_GPU_OPTIONAL));
 }
 
 static void check_unmet(Checkup *checkup, const Need *need)
@@ -197,7 +199,7 @@ static void check_unmet(Checkup *checkup, const Need *need)
         return;
     finding->advice = advise_unmet(checkup->context, name_requester(checkup, requester->path),
                                    &need->query, &need->verdict);
-    advice_supply(checkup->context, checkup->inventory, &need->query, &finding->advice);
+    advice_supply(checkup->context, checkup->subject.inventory, &need->query, &finding->advice);
     finding->is_note = !is_certain;
     if (!is_certain)
         finding->advice.headline =
@@ -213,16 +215,16 @@ static void check_unmet(Checkup *checkup, const Need *need)
 void report_unreachable(Checkup *checkup, const char *requester, const char *name, const Copy *copy,
                         const char *opener)
 {
-    const Installed *user = owner_of_file(checkup, requester);
+    const Package *user = owner_of_file(checkup, requester);
     const char *supplier = package_of_file(checkup, copy->path);
     /* A package that requires the wheel most often opens it by path, from Python. */
     if (user && supplier && installed_requires(user, supplier))
         opener = "the package";
     bool is_note = opener;
     const char *subject =
-        is_note ? format(checkup->arena, "note on %s", user ? user->package.name : requester) : "";
-    Finding *finding = finding_about(checkup, KIND_UNREACHABLE, subject, copy->library,
-                                     user ? user->package.name : NULL);
+        is_note ? format(checkup->arena, "note on %s", user ? user->name : requester) : "";
+    Finding *finding =
+        finding_about(checkup, KIND_UNREACHABLE, subject, copy->library, user ? user->name : NULL);
     if (finding) {
         finding->fixed = true;
         finding->is_note = is_note;
@@ -244,7 +246,7 @@ static void check_reach(Checkup *checkup, const Need *need, const Rivals *rivals
     /* A file may count on some other having loaded the copy before it. */
     const LoadedCopy *reached = among(&rivals->reached.copies, &need->answer->copy);
     /* Within one package, the order is the package's own to see to. */
-    const Installed *user = owner_of_file(checkup, need->query.requester->path);
+    const Package *user = owner_of_file(checkup, need->query.requester->path);
     if (reached && user && user == owner_of_file(checkup, reached->asked_by))
         return;
     report_unreachable(checkup, need->query.requester->path, request->name, &need->answer->copy,
@@ -258,11 +260,11 @@ static void check_family(Checkup *checkup, const Need *need)
     Finding *finding =
         first ? finding_new(checkup, KIND_SPLIT_FAMILY, need->library->family, need->library)
               : NULL;
-    LoadedCopy *second = finding ? ARENA_NEW(checkup->arena, LoadedCopy) : NULL;
-    if (!second)
+    if (!finding)
         return;
     const Candidate *later = remains ? need->answer : need->loaders_choice;
-    *second = later->loaded ? *later->loaded : (LoadedCopy){later->copy};
+    const LoadedCopy *second =
+        ARENA_COPY(checkup->arena, later->loaded ? *later->loaded : (LoadedCopy){later->copy});
     finding->advice = advise_split(checkup->context, first, second);
     finding->fixed = !remains;
     finding->cause =

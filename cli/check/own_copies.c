@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/check/owners.h"
-#include "cli/common/target.h"
 #include "cli/remedy/package_remedies.h"
 #include "cli/subject/inventory.h"
 #include "host/environment.h"
@@ -100,11 +99,12 @@ static void check_damage(Checkup *checkup, const Copy *copy, const char *defect)
     finding->advice.headline =
         format(checkup->arena, "%s cannot be loaded: %s", path_base(copy->path), defect);
     advice_add(context, &finding->advice, "file", copy, NULL);
-    const Installed *owner = owner_of_file(checkup, copy->path);
-    finding->package = owner ? owner->package.name : NULL;
+    const Package *owner = owner_of_file(checkup, copy->path);
+    finding->package = owner ? owner->name : NULL;
     finding->cause = cause_of_copy(checkup, copy);
-    finding->advice.remedy = owner ? remedy_reinstall(context, &owner->package)
-                                   : remedy_upgrade(context, checkup->inventory, copy, NULL);
+    finding->advice.remedy = owner
+                                 ? remedy_reinstall(context, owner)
+                                 : remedy_upgrade(context, checkup->subject.inventory, copy, NULL);
 }
 
 static void check_vendored_driver(Checkup *checkup, const Copy *copy)
@@ -114,17 +114,16 @@ static void check_vendored_driver(Checkup *checkup, const Copy *copy)
     Finding *finding = finding_new(checkup, KIND_VENDORED_DRIVER, copy->path, copy->library);
     if (!finding)
         return;
-    const Installed *owner = owner_of_file(checkup, copy->path);
+    const Package *owner = owner_of_file(checkup, copy->path);
     finding->advice.headline = format(
         checkup->arena,
         "%s carries its own driver, which works only with the kernel module that it was built for",
-        owner ? format(checkup->arena, "the wheel %s %s", owner->package.name,
-                       owner->package.version_text)
+        owner ? format(checkup->arena, "the wheel %s %s", owner->name, owner->version_text)
               : "a package");
-    finding->package = owner ? owner->package.name : NULL;
+    finding->package = owner ? owner->name : NULL;
     advice_add(checkup->context, &finding->advice, "driver", copy, NULL);
     finding->advice.remedy =
-        owner ? remedy_of(checkup->arena, (Step){STEP_REBUILD, owner->package.name, .alone = true})
+        owner ? remedy_of(checkup->arena, (Step){STEP_REBUILD, owner->name, .alone = true})
               : remedy_in_words(checkup->arena,
                                 "rebuild it with `auditwheel repair --exclude libcuda.so.1`");
 }
@@ -142,7 +141,7 @@ static void check_other_major(Checkup *checkup, const Copy *own)
         if (finding) {
             finding->fixed = true;
             /* Few programs do, but all that use this package. */
-            finding->is_note = !inventory_find(checkup->inventory, "cuda-pathfinder");
+            finding->is_note = !inventory_find(checkup->subject.inventory, "cuda-pathfinder");
             finding->advice.headline = "a program that tries each CUDA major may take the "
                                        "system's, and not the environment's";
         }
@@ -159,10 +158,10 @@ static void check_other_major(Checkup *checkup, const Copy *own)
 
 void check_own_copies(Checkup *checkup)
 {
-    FOR_EACH (const char, path, &checkup->scan.library_files) {
+    FOR_EACH (const char, path, &checkup->subject.scan.library_files) {
         Copy *copy = ARENA_NEW(checkup->arena, Copy);
         LibraryName name = catalog_parse(path);
-        if (!copy || !copy_identify(checkup->context, path, name, NULL, copy))
+        if (!copy_identify(checkup->context, path, name, NULL, copy))
             continue;
         const char *defect = copy_defect(checkup->context, copy);
         if (name.library->traits & TRAIT_DRIVER) {

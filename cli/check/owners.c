@@ -4,31 +4,31 @@
 #include "base/list.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/rehearsal/components.h"
-#include "cli/rehearsal/scan.h"
 #include "cli/remedy/build_remedies.h"
 #include "cli/remedy/package_remedies.h"
 #include "cli/subject/builds.h"
+#include "cli/subject/components.h"
+#include "cli/subject/details.h"
 #include "cli/subject/inventory.h"
-#include "host/files.h"
-#include "host/links.h"
+#include "cli/subject/scan.h"
 #include "host/packages.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
+#include "policy/catalog/package_names.h"
 #include "policy/copies/context.h"
 #include "policy/copies/environment_majors.h"
 #include "policy/copies/provenance.h"
 
 static const Package *package_to_keep(Checkup *checkup, const List *owners)
 {
-    const Component *framework = checkup->components.framework;
+    const Component *framework = checkup->subject.components.framework;
     Majors majors = context_majors(checkup->context);
     int major = framework && framework->major > 0 ? framework->major
                 : majors.count == 1               ? majors.first
                                                   : 0;
     FOR_EACH (const Package, owner, owners)
-        if (major && cuda_major_in_name(owner->name, '-') == major)
+        if (major && cuda_tag(owner->name, "-").parts[0] == major)
             return owner;
     return owners->items[0];
 }
@@ -37,12 +37,12 @@ static const Package *package_to_keep(Checkup *checkup, const List *owners)
  * its build for the other major. False if one has no such build. */
 static bool release_wheel(Checkup *checkup, const Package *wheel, int major, Remedy *remedy)
 {
-    List dependents = inventory_dependents(checkup->inventory, wheel->name);
+    List dependents = inventory_dependents(checkup->subject.inventory, wheel->name);
     FOR_EACH (const Dependency, dependency, &dependents) {
         if (dependency->extra)
             continue;
-        Remedy swap =
-            remedy_swap_for_twin(checkup->context, checkup->inventory, dependency->from, major);
+        Remedy swap = remedy_swap_for_twin(checkup->context, checkup->subject.inventory,
+                                           dependency->from, major);
         if (!swap.steps.count)
             return false;
         *remedy = remedy_then(checkup->arena, *remedy, swap);
@@ -60,11 +60,11 @@ static bool remedy_for_one_owner(Checkup *checkup, const List *owners, const Pac
     *remedy = remedy_reinstall(checkup->context, keep);
     FOR_EACH (const Package, owner, owners)
         if (owner != keep &&
-            !release_wheel(checkup, owner, cuda_major_in_name(keep->name, '-'), &swaps))
+            !release_wheel(checkup, owner, cuda_tag(keep->name, "-").parts[0], &swaps))
             return false;
     /* Removing either takes the file away, so the one to keep is installed afresh. */
-    const Installed *kept = inventory_find(checkup->inventory, keep->name);
-    bool is_required = kept && first_requirement_of(checkup->inventory, kept);
+    const Package *kept = inventory_find(checkup->subject.inventory, keep->name);
+    bool is_required = kept && first_requirement_of(checkup->subject.inventory, kept);
     FOR_EACH (const Package, owner, owners)
         if (owner != keep || !is_required)
             removal =
@@ -109,9 +109,9 @@ void check_owners(Checkup *checkup, const Copy *copy)
             format(arena, "%s; the file is %s's until the other is installed again",
                    finding->advice.headline, keep->name);
     }
-    FOR_EACH (const Component, component, &checkup->components.all)
+    FOR_EACH (const Component, component, &checkup->subject.components.all)
         if (component->has_wrong_major && component_known(component)->traits & PACKAGE_FRAMEWORK &&
-            !is_left_to_cpu(context, checkup->inventory, component->installed)) {
+            !is_left_to_cpu(context, checkup->subject.inventory, component->installed)) {
             finding->cause = CAUSE_MAJORS;
             finding->is_note = false;
         }
@@ -120,14 +120,14 @@ void check_owners(Checkup *checkup, const Copy *copy)
 void check_rival_builds(Checkup *checkup)
 {
     Arena *arena = checkup->arena;
-    const Component *framework = checkup->components.framework;
-    FOR_EACH (const Binary, binary, &checkup->scan.binaries) {
+    const Component *framework = checkup->subject.components.framework;
+    FOR_EACH (const Binary, binary, &checkup->subject.scan.binaries) {
         const char *project = component_known(binary->component)->project;
-        List owners =
-            *project ? inventory_owners(checkup->inventory, arena, binary->path) : (List){0};
-        const Installed *keep = owners.count == 2 ? owners.items[0] : NULL;
-        const Installed *other = keep ? owners.items[1] : NULL;
-        if (!keep || keep->build || !equal(known_package(other->package.name)->project, project))
+        List owners = *project ? inventory_owners(checkup->subject.inventory, arena, binary->path)
+                               : (List){0};
+        const Package *keep = owners.count == 2 ? owners.items[0] : NULL;
+        const Package *other = keep ? owners.items[1] : NULL;
+        if (!keep || keep->build || !equal(known_package(other->name)->project, project))
             continue;
         int major = stated_major(checkup->context, other);
         if (stated_major(checkup->context, keep) == BUILT_WITHOUT_CUDA ||
@@ -135,19 +135,13 @@ void check_rival_builds(Checkup *checkup)
             other = keep;
             keep = owners.items[1];
         }
-        const Dependency *required = first_requirement_of(checkup->inventory, other);
+        const Dependency *required = first_requirement_of(checkup->subject.inventory, other);
         Remedy removal =
-            required ? (Remedy){0} : remedy_of(arena, (Step){STEP_REMOVE, other->package.name});
+            required ? (Remedy){0} : remedy_of(arena, (Step){STEP_REMOVE, other->name});
         const char *headline = format(arena, "%s and %s overwrite each other's files",
-                                      installed_text(arena, keep), installed_text(arena, other));
-        Remedy remedy =
-            remedy_then(arena, removal, remedy_reinstall(checkup->context, &keep->package));
-        RecordEntry entry;
-        FileStatus status;
-        const char *listed = path_relative(arena, path_plain(arena, binary->path), keep->home);
-        bool is_in_place = package_lists(arena, &keep->package, listed, &entry) &&
-                           file_status(binary->path, &status) == 0 && entry.size == status.size;
-        if (is_in_place && required)
+                                      package_text(arena, keep), package_text(arena, other));
+        Remedy remedy = remedy_then(arena, removal, remedy_reinstall(checkup->context, keep));
+        if (required && has_recorded_size(arena, keep, binary->path))
             note_add(checkup, KIND_TWO_OWNERS, project, keep, headline, (Remedy){0});
         else
             finding_add(checkup, KIND_TWO_OWNERS, project, keep, headline, remedy);

@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "cli/rehearsal/components.h"
 #include "cli/remedy/package_advice.h"
 #include "cli/remedy/package_remedies.h"
+#include "cli/subject/components.h"
 #include "host/via.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/labels.h"
@@ -55,8 +55,8 @@ static void note_idle_copy(Checkup *checkup, const Need *need, const Copy *own)
     const Candidate *chosen = resolve(checkup->context, &query).chosen;
     note->fixed = is_enforced(checkup, need->library) && chosen && chosen->loaded;
     if (!note->fixed && global)
-        note->advice.remedy = advise_second_copy(checkup->context, checkup->inventory, global,
-                                                 &(LoadedCopy){need->loaders_choice->copy})
+        note->advice.remedy = advise_second_copy(checkup->context, checkup->subject.inventory,
+                                                 global, &(LoadedCopy){need->loaders_choice->copy})
                                   .remedy;
     note->package = package_of_file(checkup, path);
     note->advice.headline =
@@ -73,7 +73,7 @@ static Remedy remedy_for_second(Checkup *checkup, const Need *need, const Copy *
             return remedy_without(checkup, "LD_PRELOAD", candidate->copy.path);
     if (!is_enforced(checkup, need->library))
         return remedy_to_enforce(checkup);
-    return remedy_upgrade(checkup->context, checkup->inventory, own,
+    return remedy_upgrade(checkup->context, checkup->subject.inventory, own,
                           owner_of_file(checkup, need->query.requester->path));
 }
 
@@ -131,7 +131,7 @@ void check_runtimes(Checkup *checkup, const List *loaded)
     Context *context = checkup->context;
     Majors majors = context_majors(context);
     /* Beside a framework, each package has been judged as a whole. */
-    const Component *framework = checkup->components.framework;
+    const Component *framework = checkup->subject.components.framework;
     bool has_framework = framework && framework->major > 0 && !checkup->target->file;
     majors.first = has_framework ? framework->major : majors.first;
     FOR_EACH (const LoadedCopy, first, loaded) {
@@ -147,7 +147,8 @@ void check_runtimes(Checkup *checkup, const List *loaded)
                 return;
             finding->cause = CAUSE_MAJORS;
             finding->package = package_of_file(checkup, second->asked_by);
-            finding->advice = advise_second_copy(context, checkup->inventory, first, second);
+            finding->advice =
+                advise_second_copy(context, checkup->subject.inventory, first, second);
             finding->advice.headline =
                 format(checkup->arena, "%s needs CUDA %d, and %s needs CUDA %d",
                        name_requester(checkup, second->asked_by), other,

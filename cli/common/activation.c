@@ -244,9 +244,8 @@ const char *activation_module(Arena *arena, const char *prefix)
     const char *script = is_venv(arena, prefix)
                              ? shells->venv_script
                              : format(arena, "etc/conda/activate.d/%s", shells->conda_script);
-    Text text = {.arena = arena};
-    file_read(path_join(arena, prefix, script), (size_t)1 << 20, &text);
-    const char *line = strstr(text_string(&text), BEGIN);
+    const char *line =
+        strstr(file_text(arena, path_join(arena, prefix, script), (size_t)1 << 20), BEGIN);
     line = line ? after_prefix(line, BEGIN "# format ") : NULL;
     line = line && read_number(&line) > 0 ? after_prefix(line, ", module ") : NULL;
     return line ? string_slice(arena, line, strcspn(line, "\n")) : NULL;

@@ -46,9 +46,7 @@ static const char *above(Arena *arena, const char *directory)
 
 static const char *read_start(Arena *arena, const char *directory, const char *name)
 {
-    Text text = {.arena = arena};
-    file_read(path_join(arena, directory, name), 4096, &text);
-    return text_string(&text);
+    return file_text(arena, path_join(arena, directory, name), 4096);
 }
 
 static const char *rest_of_line(Arena *arena, const char *text, const char *start, const char *ends)
@@ -94,7 +92,7 @@ static const char *first_on_path(Arena *arena, const char *name, bool skip_tools
     FOR_EACH (const char, directory, &directories) {
         const char *path = path_absolute(arena, path_join(arena, directory, name));
         const char *prefix = prefix_of_program(arena, path);
-        if (access(path, X_OK) == 0 && !is_directory(path) && !(skip && same_path(path, skip)) &&
+        if (file_allows(path, X_OK) && !is_directory(path) && !(skip && same_path(path, skip)) &&
             !(skip_tools && is_prefix(arena, prefix) && is_tools_own(arena, prefix)))
             return path;
     }

@@ -77,7 +77,7 @@ static const char *turned_off_by(Target *target, const char *variable)
 
 static Way way_of(Target *target, const char *module, const char *obstacle)
 {
-    if (module && strchr(module, '/') && access(module, R_OK) != 0)
+    if (module && strchr(module, '/') && !file_allows(module, R_OK))
         obstacle = format(target->arena, "%s %s", module,
                           file_exists(module) ? "cannot be read" : "has gone");
     else if (turned_off_by(target, "CUDAAUDIT_MODE"))

@@ -19,7 +19,7 @@ const cJSON *json_parse(Arena *arena, const char *text)
 {
     in_use = arena;
     cJSON_InitHooks(&(cJSON_Hooks){allocate, leave_to_arena});
-    return cJSON_Parse(text);
+    return cJSON_ParseWithOpts(text, NULL, true);
 }
 
 const cJSON *json_from_file(Arena *arena, const char *path)

@@ -46,8 +46,6 @@ typedef struct {
 void table_row(Table *table, Style style, ...)
 {
     Row *row = ARENA_NEW(table->arena, Row);
-    if (!row)
-        return;
     row->style = style;
     va_list cells;
     va_start(cells, style);

@@ -79,9 +79,7 @@ List python_hook_paths(Arena *arena, const char *prefix)
 
 PythonHook python_hook_read(Arena *arena, const char *path)
 {
-    Text text = {.arena = arena};
-    file_read(path, (size_t)1 << 16, &text);
-    const char *content = text_string(&text);
+    const char *content = file_text(arena, path, (size_t)1 << 16);
     return (PythonHook){field(arena, content, MODULE_LINE), field(arena, content, INSIDE_LINE),
                         field(arena, content, CALIBRATIONS_LINE)};
 }

@@ -97,11 +97,8 @@ static void remove_stale_drafts(Arena *arena, const char *path)
 void plan_change(Arena *arena, List *changes, Change change)
 {
     remove_stale_drafts(arena, change.path);
-    bool same = change.earlier == change.content || equal(change.earlier, change.content);
-    Change *kept = same ? NULL : ARENA_NEW(arena, Change);
-    if (kept)
-        *kept = change;
-    list_add(arena, changes, kept);
+    if (!equal_or_both_null(change.earlier, change.content))
+        list_add(arena, changes, ARENA_COPY(arena, change));
 }
 
 static bool write_draft(Arena *arena, Change *change)
@@ -125,7 +122,7 @@ bool save_changes(Arena *arena, const List *changes)
     sigdelset(&all, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &all, &before);
 
-    bool sound = !arena_exhausted();
+    bool sound = true;
     FOR_EACH (Change, change, changes)
         sound = sound && (!change->content || write_draft(arena, change));
     FOR_EACH (const Change, change, changes) {

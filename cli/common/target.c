@@ -26,9 +26,7 @@ const char *path_operand(const Arguments *arguments, int index)
 /* The interpreter of a #! script, or NULL. */
 static const char *interpreter_of(Arena *arena, const char *path)
 {
-    Text start = {.arena = arena};
-    file_read(path, 256, &start);
-    const char *line = after_prefix(text_string(&start), "#!");
+    const char *line = after_prefix(file_text(arena, path, 256), "#!");
     if (!line)
         return NULL;
     List words = string_split(arena, string_slice(arena, line, strcspn(line, "\r\n")), " \t");
@@ -100,8 +98,9 @@ static const char *program_for(Target *target, const char *given)
 {
     Arena *arena = target->arena;
     const char *path = path_plain(arena, path_absolute(arena, given));
-    if (access(given, F_OK) != 0) {
-        int error = errno;
+    FileStatus status;
+    int error = -file_status(given, &status);
+    if (error) {
         path = strchr(given, '/') ? NULL : find_on_path(arena, given);
         if (!path) {
             complain("%s: %s", given, strerror(error));
@@ -166,7 +165,7 @@ const Requester *target_requester(Target *target, const char *path)
     if (same_path(path, target->program.path))
         return &target->program;
     Requester *requester = ARENA_NEW(target->arena, Requester);
-    if (!requester || !open_object(&requester->object, path))
+    if (!open_object(&requester->object, path))
         return NULL;
     requester->path = path_absolute(target->arena, path);
     requester->parent = &target->program;

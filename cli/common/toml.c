@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "host/files.h"
 
 enum {
     DEEPEST_VALUE = 16
@@ -11,7 +12,6 @@ enum {
 typedef struct {
     Arena *arena;
     const char *at;
-    Toml spare; /* takes what there is no memory for */
 } Reader;
 
 static bool is_one_of(char c, const char *set)
@@ -53,8 +53,6 @@ static const char *read_text(Reader *reader, const char *ends)
 static Toml *add_item(Reader *reader, Toml *parent, const char *key)
 {
     Toml *item = ARENA_NEW(reader->arena, Toml);
-    if (!item)
-        return &reader->spare;
     item->key = key;
     list_add(reader->arena, &parent->items, item);
     return item;
@@ -102,12 +100,11 @@ static void read_value(Reader *reader, Toml *value, int depth)
     }
 }
 
-const Toml *toml_parse(Arena *arena, const char *text)
+const Toml *toml_read(Arena *arena, const char *path)
 {
-    Reader reader = {arena, text};
+    Reader reader = {arena, without_bom(file_text(arena, path, (size_t)32 << 20))};
     Toml *top = ARENA_NEW(arena, Toml);
-    take(&reader, "\xef\xbb\xbf");
-    for (Toml *table = top; top && *reader.at; reader.at = line_end(reader.at)) {
+    for (Toml *table = top; *reader.at; reader.at = line_end(reader.at)) {
         skip(&reader, " \t\r\n");
         if (take(&reader, "[["))
             table = add_item(&reader, read_keys(&reader, top), NULL);

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <yaml.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/common/json_reading.h"
 #include "cli/common/output.h"
 #include "policy/advice/trace_names.h"
 
@@ -15,34 +15,15 @@ enum {
     MOST_WARNINGS = 5
 };
 
-/* JSON is YAML, so libyaml reads it. Only the top object's plain values are kept, and null is
- * left out. */
-static bool read_fields(Arena *arena, const char *line, size_t length, Map *fields)
+/* Each value as text. A null is left out. */
+static bool read_fields(Arena *arena, const char *line, Map *fields)
 {
-    yaml_parser_t parser;
-    if (*line != '{' || !yaml_parser_initialize(&parser))
-        return false;
-    yaml_parser_set_input_string(&parser, (const unsigned char *)line, length);
-    const char *key = NULL;
-    int depth = 0;
-    yaml_event_type_t type = YAML_NO_EVENT;
-    for (yaml_event_t event;
-         type != YAML_STREAM_END_EVENT && depth < 32 && yaml_parser_parse(&parser, &event);
-         yaml_event_delete(&event)) {
-        type = event.type;
-        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
-        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
-        if (type != YAML_SCALAR_EVENT || depth != 1) {
-            key = NULL;
-            continue;
-        }
-        const char *word = string_copy(arena, (const char *)event.data.scalar.value);
-        if (key && (event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || !equal(word, "null")))
-            map_put(arena, fields, key, word);
-        key = key ? NULL : word;
-    }
-    yaml_parser_delete(&parser);
-    return type == YAML_STREAM_END_EVENT;
+    const cJSON *event = json_parse(arena, line);
+    FOR_EACH_JSON (item, cJSON_IsObject(event) ? event : NULL)
+        if (!cJSON_IsNull(item))
+            map_put(arena, fields, item->string,
+                    cJSON_IsString(item) ? item->valuestring : cJSON_PrintUnformatted(item));
+    return cJSON_IsObject(event);
 }
 
 static const char *field(const Map *fields, const char *key)
@@ -69,8 +50,9 @@ static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fiel
         format(scratch, "%s\n%s\n%s\n%s", field(fields, FIELD_HOST), field(fields, FIELD_PID),
                field(fields, FIELD_RANK), field(fields, FIELD_PROGRAM));
     TracedProcess *process = map_get(&traces->processes_by_key, key);
-    if (process || !(process = ARENA_NEW(traces->arena, TracedProcess)))
+    if (process)
         return process;
+    process = ARENA_NEW(traces->arena, TracedProcess);
     *process =
         (TracedProcess){kept(traces, fields, FIELD_HOST), kept(traces, fields, FIELD_PROGRAM),
                         number(fields, FIELD_PID), number(fields, FIELD_RANK)};
@@ -158,8 +140,7 @@ static void take_happening(Traces *traces, Arena *scratch, Happening seen,
     const char *key = format(scratch, "%s\n%s\n%s", seen.kind, seen.name, seen.detail);
     Happening *happening = map_get(&traces->happenings_by_key, key);
     if (!happening) {
-        if (!(happening = ARENA_NEW(arena, Happening)))
-            return;
+        happening = ARENA_NEW(arena, Happening);
         *happening = (Happening){string_copy(arena, seen.kind), string_copy(arena, seen.name),
                                  string_copy(arena, seen.detail), seen.is_fault};
         map_put(arena, &traces->happenings_by_key, string_copy(arena, key), happening);
@@ -173,8 +154,9 @@ static void take_happening(Traces *traces, Arena *scratch, Happening seen,
 static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t length)
 {
     Map fields = {0};
-    if (!read_fields(scratch, line, length, &fields) || number(&fields, FIELD_V) < 1 ||
-        !map_get(&fields, FIELD_EVENT) || number(&fields, FIELD_PID) < 0)
+    if (strlen(line) < length || !read_fields(scratch, line, &fields) ||
+        number(&fields, FIELD_V) < 1 || !map_get(&fields, FIELD_EVENT) ||
+        number(&fields, FIELD_PID) < 0)
         return false;
     TracedProcess *process = process_of(traces, scratch, &fields);
     Happening happening = describe(scratch, &fields);

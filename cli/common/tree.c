@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/faults.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "host/files.h"
 #include "host/links.h"
 
 enum {
@@ -22,11 +22,9 @@ enum {
 static TreeEntry *entry_in(Arena *arena, int directory, const char *name, const char *path)
 {
     FileStatus status;
-    TreeEntry *entry =
-        link_status_in(directory, name, &status) == 0 ? ARENA_NEW(arena, TreeEntry) : NULL;
-    if (entry)
-        *entry = (TreeEntry){path, status};
-    return entry;
+    return link_status_in(directory, name, &status) == 0
+               ? ARENA_COPY(arena, (TreeEntry){path, status})
+               : NULL;
 }
 
 TreeEntry *tree_entry(Arena *arena, const char *path)
@@ -36,7 +34,7 @@ TreeEntry *tree_entry(Arena *arena, const char *path)
 
 void tree_list_level(Arena *arena, const char *directory, List *entries)
 {
-    int fd = sys_open(directory, O_RDONLY | O_DIRECTORY);
+    int fd = file_open(directory, O_RDONLY | O_DIRECTORY);
     DIR *stream = fd < 0 ? NULL : fdopendir(fd);
     for (const struct dirent *item; stream && (item = readdir(stream));)
         if (!equal(item->d_name, ".") && !equal(item->d_name, ".."))

@@ -28,8 +28,8 @@ static const char *step_words(const Plan *plan, const Step *step)
     Arena *arena = plan->checkup->arena;
     if (!step_changes_packages(step))
         return "turn the module on in this environment";
-    const Installed *installed = inventory_find(plan->checkup->inventory, step->name);
-    const char *now = installed ? installed->package.version_text : NULL;
+    const Package *installed = inventory_find(plan->checkup->subject.inventory, step->name);
+    const char *now = installed ? installed->version_text : NULL;
     bool holds = step->kind == STEP_INSTALL && !step->index && !step->alone && now &&
                  equal(step_exact_version(step), now);
     Step spelt = *step;
@@ -71,8 +71,8 @@ static void print_items(const Plan *plan, bool planned, const char *heading)
 
 static void print_commands(Arena *arena, const Script *script)
 {
-    FOR_EACH (const List, command, &script->commands)
-        printf("  %s\n", printable(arena, command_text(arena, command)));
+    FOR_EACH (const Invocation, command, &script->commands)
+        printf("  %s\n", printable(arena, command_text(arena, &command->words)));
 }
 
 static void print_other_locks(const Plan *plan)
@@ -143,9 +143,9 @@ static void add_step(Text *json, const Plan *plan, const Step *step)
 static void add_commands(Text *json, const Script *script)
 {
     json_open(json, "commands", '[');
-    FOR_EACH (const List, command, &script->commands) {
+    FOR_EACH (const Invocation, command, &script->commands) {
         json_open(json, NULL, '[');
-        FOR_EACH (const char, word, command)
+        FOR_EACH (const char, word, &command->words)
             json_string(json, NULL, word);
         json_close(json, ']');
     }

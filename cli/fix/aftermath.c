@@ -50,21 +50,21 @@ static Records records_in_backup(const Area *area, const Backup *backup)
     return records;
 }
 
-static bool is_as_it_was(const Aftermath *aftermath, const Record *record)
+static bool is_as_it_was(const Aftermath *aftermath, const Package *record)
 {
     const KeptFile *list = map_get(&aftermath->kept, record->file_list);
     return list ? is_unchanged(aftermath->area->arena, list)
-                : map_get(&aftermath->kept, record->path) && file_exists(record->path) &&
+                : map_get(&aftermath->kept, record->metadata) && file_exists(record->metadata) &&
                       !file_exists(record->file_list);
 }
 
-static bool is_named(Arena *arena, const List *names, const Record *record)
+static bool is_named(Arena *arena, const List *names, const Package *record)
 {
     return list_has_string(names, record->name) ||
            list_has_string(names, package_name(arena, record->name, strlen(record->name)));
 }
 
-static bool is_planned(const Aftermath *aftermath, const Record *record)
+static bool is_planned(const Aftermath *aftermath, const Package *record)
 {
     const Backup *backup = aftermath->backup;
     return backup->may_change_any || is_named(aftermath->area->arena, &backup->names, record);
@@ -76,7 +76,7 @@ static uint64_t time_of(const char *path)
     return link_status(path, &status) == 0 ? status.modified : 0;
 }
 
-static bool is_installers(const Aftermath *aftermath, const Record *added)
+static bool is_installers(const Aftermath *aftermath, const Package *added)
 {
     /* Part of it may be gone already, or back. */
     if (map_get(&aftermath->going_back, added->file_list) &&
@@ -84,13 +84,13 @@ static bool is_installers(const Aftermath *aftermath, const Record *added)
         return true;
     bool in_time = added->installed <= aftermath->backup->ran_until;
     bool is_from_index =
-        !file_exists(path_join(aftermath->area->arena, added->path, "direct_url.json"));
+        !file_exists(path_join(aftermath->area->arena, added->metadata, "direct_url.json"));
     if (is_planned(aftermath, added))
         return in_time || (is_from_index && added->installed <= aftermath->backup->ended_by);
     return in_time && is_from_index && records_named(&aftermath->before, added->name).count;
 }
 
-static bool has_all_files(const Record *record)
+static bool has_all_files(const Package *record)
 {
     FileStatus status;
     FOR_EACH (const RecordedFile, file, &record->files)
@@ -100,10 +100,10 @@ static bool has_all_files(const Record *record)
 }
 
 /* Whether the installer was done with the package of this name, or had not begun. */
-static bool is_whole(const Aftermath *aftermath, const Record *namesake)
+static bool is_whole(const Aftermath *aftermath, const Package *namesake)
 {
     List present = records_named(&aftermath->now, namesake->name);
-    FOR_EACH (const Record, record, &present)
+    FOR_EACH (const Package, record, &present)
         if (!has_all_files(record))
             return false;
     return present.count ||
@@ -111,7 +111,7 @@ static bool is_whole(const Aftermath *aftermath, const Record *namesake)
            is_named(aftermath->area->arena, &aftermath->uninstalled, namesake);
 }
 
-static bool was_edited_later(const Aftermath *aftermath, const Record *record)
+static bool was_edited_later(const Aftermath *aftermath, const Package *record)
 {
     FOR_EACH (const RecordedFile, file, &record->files)
         if (!is_bytecode(file->path) && !is_directory(file->path) &&
@@ -124,27 +124,26 @@ static bool was_edited_later(const Aftermath *aftermath, const Record *record)
 static bool has_user_taken_over(const Aftermath *aftermath)
 {
     const Backup *backup = aftermath->backup;
-    FOR_EACH (const Record, old, &aftermath->before.packages)
+    FOR_EACH (const Package, old, &aftermath->before.packages)
         if (!is_planned(aftermath, old) && !records_named(&aftermath->now, old->name).count)
             return true;
-    FOR_EACH (const Record, record, &aftermath->now.packages)
+    FOR_EACH (const Package, record, &aftermath->now.packages)
         if (is_planned(aftermath, record) && was_edited_later(aftermath, record))
             return true;
     FOR_EACH (const KeptText, text, &backup->texts) {
-        Text now = {.arena = aftermath->area->arena};
-        file_read(text->path, (size_t)1 << 30, &now);
-        if (time_of(text->path) > backup->ended_by && !equal(text_string(&now), text->before))
+        if (time_of(text->path) > backup->ended_by &&
+            !equal(file_text(aftermath->area->arena, text->path, (size_t)1 << 30), text->before))
             return true;
     }
     return aftermath->staying.count || aftermath->uninstalled.count;
 }
 
-static bool is_given_up(const Aftermath *aftermath, const Record *old)
+static bool is_given_up(const Aftermath *aftermath, const Package *old)
 {
     if (is_as_it_was(aftermath, old))
         return false;
     List present = records_named(&aftermath->now, old->name);
-    FOR_EACH (const Record, record, &present)
+    FOR_EACH (const Package, record, &present)
         if (list_has(&aftermath->staying, record))
             return true;
     return aftermath->user_took_over && (!is_planned(aftermath, old) || is_whole(aftermath, old));
@@ -156,7 +155,7 @@ static bool has_done_all(const Aftermath *aftermath)
     FOR_EACH (const char, name, &backup->names) {
         List present = records_named(&aftermath->now, name);
         bool is_done = list_has_string(&backup->removals, name) && !present.count;
-        FOR_EACH (const Record, record, &present)
+        FOR_EACH (const Package, record, &present)
             is_done |= list_has(&aftermath->added, record) && has_all_files(record);
         if (!is_done)
             return false;
@@ -173,18 +172,18 @@ static void sort_packages(Aftermath *aftermath)
             !records_named(&aftermath->now, package->name).count)
             list_add(arena, &aftermath->uninstalled, package->name);
     }
-    FOR_EACH (const Record, record, &aftermath->now.packages)
+    FOR_EACH (const Package, record, &aftermath->now.packages)
         list_add(arena, &aftermath->added, is_as_it_was(aftermath, record) ? NULL : record);
-    FOR_EACH (const Record, added, &aftermath->added)
+    FOR_EACH (const Package, added, &aftermath->added)
         list_add(arena, &aftermath->staying, is_installers(aftermath, added) ? NULL : added);
     aftermath->user_took_over =
         aftermath->end == INSTALLER_OF_EARLIER_RUN && has_user_taken_over(aftermath);
-    FOR_EACH (const Record, added, &aftermath->added)
+    FOR_EACH (const Package, added, &aftermath->added)
         if (aftermath->user_took_over && !list_has(&aftermath->staying, added) &&
             is_whole(aftermath, added))
             list_add(arena, &aftermath->staying, added);
 
-    FOR_EACH (const Record, old, &aftermath->before.packages) {
+    FOR_EACH (const Package, old, &aftermath->before.packages) {
         if (is_given_up(aftermath, old))
             list_add(arena, &aftermath->given_up, old);
         else if (is_planned(aftermath, old) &&
@@ -279,8 +278,8 @@ bool is_wanted_back(const Aftermath *aftermath, const KeptFile *old, bool has_go
     /* What was around a package that is given up would be left with nothing in it. */
     if (aftermath->given_up.count && (S_ISDIR(old->entry.status.mode) || is_bytecode(path)))
         return false;
-    FOR_EACH (const Record, record, &aftermath->given_up)
-        if (path_within(path, record->path))
+    FOR_EACH (const Package, record, &aftermath->given_up)
+        if (path_within(path, record->metadata))
             return false;
     /* Removing a file sets the time of its directory. */
     const char *around = path_parent(arena, path);

@@ -27,7 +27,7 @@ typedef struct {
     const Resolution *resolution;
     Records before;
     List irreplaceable; /* of Protected: those that the plan does not touch */
-    List built_anew;    /* of Record: those that the plan may build from their source again */
+    List built_anew;    /* of Package: those that the plan may build from their source again */
     List on_gpu;
     Backup backup;
 } Attempt;
@@ -35,12 +35,11 @@ typedef struct {
 Checkup *examine(const Arguments *arguments)
 {
     Target *target = ARENA_NEW(arguments->arena, Target);
-    if (!target || !target_open(target, arguments, path_operand(arguments, 0)))
+    if (!target_open(target, arguments, path_operand(arguments, 0)))
         return NULL;
     Checkup *checkup = ARENA_NEW(arguments->arena, Checkup);
-    if (checkup)
-        checkup_run(checkup, target);
-    if (checkup && fault_noted())
+    checkup_run(checkup, target);
+    if (fault_noted())
         complain("could not read all of %s: %s", target->path, strerror((int)-fault_noted()));
     return fault_noted() ? NULL : checkup;
 }
@@ -49,14 +48,13 @@ Checkup *examine(const Arguments *arguments)
 static const char *changed_since_preview(const Attempt *attempt)
 {
     FOR_EACH (const Change, text, &attempt->resolution->texts) {
-        Text now = {.arena = attempt->arena};
-        file_read(text->path, (size_t)1 << 30, &now);
-        if (!equal(text_string(&now), text->earlier))
+        if (!equal(file_text(attempt->arena, text->path, (size_t)1 << 30), text->earlier))
             return text->path;
     }
-    FOR_EACH (const Record, record, &attempt->before.packages) {
+    FOR_EACH (const Package, record, &attempt->before.packages) {
         const RecordedFile *listed = NULL;
-        FOR_EACH (const RecordedFile, file, records_of_file(attempt->plan->records, record->path))
+        FOR_EACH (const RecordedFile, file,
+                  records_of_file(attempt->plan->records, record->metadata))
             listed = file->owner->installed == record->installed ? file : listed;
         if (!listed)
             return record->name;
@@ -67,29 +65,26 @@ static const char *changed_since_preview(const Attempt *attempt)
 static void note_what_must_stay(Attempt *attempt)
 {
     attempt->on_gpu = projects_on_gpu(attempt->plan->checkup);
-    FOR_EACH (const Record, record, &attempt->before.packages) {
+    FOR_EACH (const Package, record, &attempt->before.packages) {
         const char *reason = why_irreplaceable(&attempt->plan->installer, record);
         if (asks_for_rebuild(&attempt->plan->package_steps, record) ||
             is_from_locked_source(&attempt->plan->installer, record)) {
             list_add(attempt->arena, &attempt->built_anew, record);
             continue;
         }
-        Protected *protected = reason && !resolution_find(attempt->resolution, record->name)
-                                   ? ARENA_NEW(attempt->arena, Protected)
-                                   : NULL;
-        if (protected)
-            *protected = (Protected){record, reason};
-        list_add(attempt->arena, &attempt->irreplaceable, protected);
+        if (reason && !resolution_find(attempt->resolution, record->name))
+            list_add(attempt->arena, &attempt->irreplaceable,
+                     ARENA_COPY(attempt->arena, (Protected){record, reason}));
     }
 }
 
 /* Installers write a wheel's scripts and metadata for themselves. */
-static bool is_another_build(const Aftermath *aftermath, const Record *old, const Record *added)
+static bool is_another_build(const Aftermath *aftermath, const Package *old, const Package *added)
 {
-    const char *site = path_parent(aftermath->area->arena, old->path);
+    const char *site = path_parent(aftermath->area->arena, old->metadata);
     FOR_EACH (const RecordedFile, file, &old->files) {
-        if (!file->digest || !path_within(file->path, site) || path_within(file->path, old->path) ||
-            is_bytecode(file->path))
+        if (!file->digest || !path_within(file->path, site) ||
+            path_within(file->path, old->metadata) || is_bytecode(file->path))
             continue;
         bool is_the_same = false;
         FOR_EACH (const RecordedFile, now, records_of_file(&aftermath->now, file->path))
@@ -112,34 +107,34 @@ static List surprises(const Attempt *attempt, const Aftermath *aftermath)
                 continue;
             list_add(arena, &texts,
                      format(arena, "%s has lost files, and it %s",
-                            record_text(arena, protected->record), protected->reason));
+                            package_text(arena, protected->record), protected->reason));
             break;
         }
-    FOR_EACH (const Record, old, &attempt->before.packages) {
+    FOR_EACH (const Package, old, &attempt->before.packages) {
         List present = records_named(&aftermath->now, old->name);
         bool is_there = false;
-        FOR_EACH (const Record, record, &present)
-            is_there |= equal(record->path, old->path);
+        FOR_EACH (const Package, record, &present)
+            is_there |= equal(record->metadata, old->metadata);
         /* A vendor's index may give its own build the number of PyPI's. */
-        FOR_EACH (const Record, added, &aftermath->added)
-            if (equal(added->path, old->path) && !list_has(&attempt->built_anew, old) &&
+        FOR_EACH (const Package, added, &aftermath->added)
+            if (equal(added->metadata, old->metadata) && !list_has(&attempt->built_anew, old) &&
                 is_another_build(aftermath, old, added))
                 list_add(arena, &texts,
                          format(arena,
                                 "%s is the index's, and yours was another build with that number",
-                                record_text(arena, old)));
+                                package_text(arena, old)));
         if (!is_there && !attempt->resolution->is_partial &&
             !resolution_find(attempt->resolution, old->name))
             list_add(arena, &texts,
-                     format(arena, "%s is gone, which was not planned", record_text(arena, old)));
+                     format(arena, "%s is gone, which was not planned", package_text(arena, old)));
     }
-    FOR_EACH (const Record, added, &aftermath->added) {
+    FOR_EACH (const Package, added, &aftermath->added) {
         const PackageChange *change = resolution_find(attempt->resolution, added->name);
-        if (change && change->is_conda == (added->kind == RECORD_CONDA) &&
+        if (change && change->is_conda == (added->format == FORMAT_CONDA) &&
             !attempt->resolution->is_partial && !change_brings(change, added))
             list_add(
                 arena, &texts,
-                format(arena, "%s is there, which was not planned", record_text(arena, added)));
+                format(arena, "%s is there, which was not planned", package_text(arena, added)));
     }
     return texts;
 }
@@ -148,12 +143,12 @@ static List surprises(const Attempt *attempt, const Aftermath *aftermath)
 static void mention_files_written_over(const Attempt *attempt, const Aftermath *aftermath)
 {
     List mentioned = {0};
-    FOR_EACH (const Record, added, &aftermath->added)
+    FOR_EACH (const Package, added, &aftermath->added)
         FOR_EACH (const RecordedFile, file, &added->files)
             FOR_EACH (const RecordedFile, other, records_of_file(&aftermath->now, file->path)) {
                 const KeptFile *old = map_get(&aftermath->kept, file->path);
                 if (list_has(&aftermath->added, other->owner) ||
-                    list_has(&mentioned, other->owner) || other->owner->kind == RECORD_CONDA ||
+                    list_has(&mentioned, other->owner) || other->owner->format == FORMAT_CONDA ||
                     !old || is_bytecode(file->path) || !old->entry.status.size ||
                     !is_kept_whole(old) || same_bytes(old->kept, file->path))
                     continue;
@@ -173,11 +168,11 @@ static const char *judge(const Attempt *attempt, const Aftermath *aftermath, Che
         return interruption() ? "interrupted" : "the result could not be checked";
     Outcome outcome = outcome_of(before, after);
     List harm = surprises(attempt, aftermath);
-    const Installed *on_cpu = now_without_gpu(after, &attempt->on_gpu);
+    const Package *on_cpu = now_without_gpu(after, &attempt->on_gpu);
     if (on_cpu)
         list_add(arena, &harm,
                  format(arena, "the index's %s is a build for the CPU, in place of one for the GPU",
-                        installed_text(arena, on_cpu)));
+                        package_text(arena, on_cpu)));
     list_add_all(arena, &harm, &outcome.harm);
     FOR_EACH (const char, text, &harm)
         complain("after the change, %s", text);

@@ -23,7 +23,7 @@ typedef struct {
     const Area *area;
     const Records *records;
     Backup *backup;
-    List outgoing; /* of Record */
+    List outgoing; /* of Package */
     Map seen;
     bool links_are_free;
     List *unkept;
@@ -95,10 +95,9 @@ static bool keep(Keeper *keeper, const TreeEntry *entry)
     if (!entry || map_get(&keeper->seen, entry->path))
         return true;
     map_put(arena, &keeper->seen, entry->path, entry);
-    KeptFile *old = ARENA_NEW(arena, KeptFile);
-    if (!old || interruption())
+    if (interruption())
         return false;
-    old->entry = *entry;
+    KeptFile *old = ARENA_COPY(arena, (KeptFile){*entry});
     list_add(arena, &backup->files, old);
     if (!S_ISREG(entry->status.mode) && !S_ISLNK(entry->status.mode))
         return true;
@@ -131,7 +130,7 @@ static bool keep_files(Keeper *keeper)
         if (!keep(keeper, entry))
             return false;
     /* A package may have files anywhere, as the system's Python has in /usr/local/bin. */
-    FOR_EACH (const Record, record, &keeper->records->packages)
+    FOR_EACH (const Package, record, &keeper->records->packages)
         FOR_EACH (const RecordedFile, file, &record->files)
             if (!map_get(&keeper->seen, file->path) && !keep(keeper, tree_entry(arena, file->path)))
                 return false;
@@ -143,10 +142,10 @@ static bool keep_text(Keeper *keeper, const char *path, const char *planned)
     Arena *arena = keeper->area->arena;
     Text text = {.arena = arena};
     errno = -file_read(path, (size_t)1 << 30, &text);
-    KeptText *kept = errno ? NULL : ARENA_NEW(arena, KeptText);
-    if (!kept)
+    if (errno)
         return errno == ENOENT;
-    *kept = (KeptText){path_real(arena, path), text_string(&text), planned};
+    KeptText *kept =
+        ARENA_COPY(arena, (KeptText){path_real(arena, path), text_string(&text), planned});
     list_add(arena, &keeper->backup->texts, kept);
     map_add_new(arena, &keeper->seen, kept->path);
     return true;

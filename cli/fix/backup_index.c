@@ -99,8 +99,6 @@ static const char *next_string(Reader *reader)
 static KeptFile *read_file(Reader *reader, const Backup *backup)
 {
     KeptFile *old = ARENA_NEW(reader->arena, KeptFile);
-    if (!old)
-        return NULL;
     old->entry.path = next_string(reader);
     FileStatus *status = &old->entry.status;
     char *rest;

@@ -46,8 +46,8 @@ bool installer_is_usable(const Plan *plan)
         fputs("  hint: python3 -m venv .venv, and install the packages there\n", stderr);
         return false;
     }
-    FOR_EACH (const List, command, &plan->script.commands) {
-        const char *word = command->items[0];
+    FOR_EACH (const Invocation, command, &plan->script.commands) {
+        const char *word = command->words.items[0];
         if (child_program(arena, word))
             continue;
         complain("%s is needed to change this environment, and %s; nothing was changed", word,

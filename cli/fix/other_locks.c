@@ -13,7 +13,6 @@
 #include "cli/installers/uv_lock.h"
 #include "host/environment.h"
 #include "host/files.h"
-#include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
 
 typedef struct {
@@ -89,12 +88,8 @@ static void add_listed(const Project *project, const char *list, PackageRequirem
 {
     const char *python =
         environment_python_version(project->arena, &project->installer->context->environment);
-    Listed *listed = marker_holds(project->arena, line.marker, python, "")
-                         ? ARENA_NEW(project->arena, Listed)
-                         : NULL;
-    if (listed)
-        *listed = (Listed){list, line};
-    list_add(project->arena, found, listed);
+    if (marker_holds(project->arena, line.marker, python, ""))
+        list_add(project->arena, found, ARENA_COPY(project->arena, (Listed){list, line}));
 }
 
 static void search_list(const Project *project, const char *option, const List *items,
@@ -154,7 +149,7 @@ static List *start(Project *project, const char *verb, const char *option)
     Context *context = project->installer->context;
     const char *here = context->machine.process->start_directory;
     List *command =
-        script_add(project->arena, &project->lock->script, project->lock->tool, verb, NULL);
+        script_add(project->arena, &project->lock->script, NULL, project->lock->tool, verb, NULL);
     if (!here || !same_path(here, project->directory) ||
         (!project->is_poetry && getenv("PDM_PROJECT")))
         command_add(project->arena, command, project->is_poetry ? "--directory" : "--project",
@@ -206,10 +201,7 @@ static void add(Project *project, const char *list, const char *source, const ch
     List *command = start(project, "add", list);
     command_add(arena, command, source, NULL);
     command_add(arena, command, requirement, NULL);
-    Addition *addition = ARENA_NEW(arena, Addition);
-    if (addition)
-        *addition = (Addition){options, command};
-    list_add(arena, &project->additions, addition);
+    list_add(arena, &project->additions, ARENA_COPY(arena, (Addition){options, command}));
 }
 
 static void remove_package(Project *project, const char *name, bool is_locked)
@@ -268,12 +260,10 @@ List other_locks(const Installer *installer, const List *steps)
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         FOR_EACH (const char, directory, &directories) {
             const char *path = path_join(arena, directory, format(arena, "%s.lock", tools[i]));
-            OtherLock *lock = file_exists(path) ? ARENA_NEW(arena, OtherLock) : NULL;
-            if (!lock)
+            if (!file_exists(path))
                 continue;
-            *lock = (OtherLock){tools[i], path};
-            const Toml *manifest =
-                manifest_read(arena, path_join(arena, directory, "pyproject.toml"));
+            OtherLock *lock = ARENA_COPY(arena, (OtherLock){tools[i], path});
+            const Toml *manifest = toml_read(arena, path_join(arena, directory, "pyproject.toml"));
             Project project = {installer, arena, directory, manifest, equal(tools[i], "poetry"),
                                lock};
             if (!owns_environment(&project))

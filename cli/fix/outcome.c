@@ -25,7 +25,8 @@ static bool is_among(const Checkup *checkup, const Finding *finding)
 Outcome outcome_of(const Checkup *before, const Checkup *after)
 {
     Arena *arena = after->arena;
-    Outcome outcome = {.harm = pins_newly_broken(arena, before->inventory, after->inventory)};
+    Outcome outcome = {
+        .harm = pins_newly_broken(arena, before->subject.inventory, after->subject.inventory)};
     FOR_EACH (const Finding, finding, &after->findings) {
         if (finding_is_open(finding))
             list_add(arena, &outcome.remaining, finding);

@@ -15,23 +15,22 @@ const char *step_exact_version(const Step *step)
 
 static const char *who_requires(Arena *arena, const Dependency *pin)
 {
-    return format(arena, "%s requires %s%s", installed_text(arena, pin->from),
-                  pin->requirement.name, pin->requirement.specifiers);
+    return format(arena, "%s requires %s%s", package_text(arena, pin->from), pin->requirement.name,
+                  pin->requirement.specifiers);
 }
 
 static bool holds(Arena *arena, const Inventory *inventory, const Dependency *pin)
 {
-    const Installed *target = inventory_target(inventory, pin);
+    const Package *target = inventory_target(inventory, pin);
     return !pin->extra && target && dependency_allows(arena, pin, target);
 }
 
-static bool is_replaced(Arena *arena, const Installed *installed, const List *steps)
+static bool is_replaced(Arena *arena, const Package *installed, const List *steps)
 {
     FOR_EACH (const Step, step, steps)
-        if (equal(step->name, installed->package.name) &&
+        if (equal(step->name, installed->name) &&
             (step->kind == STEP_REMOVE || step->kind == STEP_UPGRADE || step->index ||
-             (step->value &&
-              !specifiers_allow(arena, step->value, installed->package.version_text))))
+             (step->value && !specifiers_allow(arena, step->value, installed->version_text))))
             return true;
     return false;
 }
@@ -40,11 +39,11 @@ static bool is_replaced(Arena *arena, const Installed *installed, const List *st
 static List moving_packages(Arena *arena, const Inventory *inventory, const List *steps)
 {
     List moving = {0};
-    FOR_EACH (const Installed, installed, &inventory->packages)
+    FOR_EACH (const Package, installed, &inventory->packages)
         list_add(arena, &moving, is_replaced(arena, installed, steps) ? installed : NULL);
     for (size_t i = 0; i < moving.count; i++) {
-        FOR_EACH (const Dependency, pin, &((const Installed *)moving.items[i])->dependencies) {
-            const Installed *target = pin->extra ? NULL : inventory_target(inventory, pin);
+        FOR_EACH (const Dependency, pin, &((const Package *)moving.items[i])->dependencies) {
+            const Package *target = pin->extra ? NULL : inventory_target(inventory, pin);
             list_add(arena, &moving, list_has(&moving, target) ? NULL : target);
         }
     }
@@ -99,7 +98,7 @@ const char *pins_as_constraints(Arena *arena, const Inventory *inventory, const 
 {
     List moving = moving_packages(arena, inventory, steps);
     Text text = {.arena = arena};
-    FOR_EACH (const Installed, installed, &inventory->packages) {
+    FOR_EACH (const Package, installed, &inventory->packages) {
         if (installed->build || list_has(&moving, installed))
             continue;
         FOR_EACH (const Dependency, pin, &installed->dependencies) {
@@ -115,8 +114,8 @@ const char *pins_as_constraints(Arena *arena, const Inventory *inventory, const 
 List pins_on_changes(Arena *arena, const Inventory *inventory, const List *steps)
 {
     List texts = {0};
-    FOR_EACH (const Installed, installed, &inventory->packages) {
-        List pins = inventory_dependents(inventory, installed->package.name);
+    FOR_EACH (const Package, installed, &inventory->packages) {
+        List pins = inventory_dependents(inventory, installed->name);
         FOR_EACH (const Dependency, pin, &pins)
             if (*pin->requirement.specifiers && is_replaced(arena, installed, steps) &&
                 holds(arena, inventory, pin))
@@ -134,18 +133,18 @@ static bool is_broken(Arena *arena, const Inventory *inventory, const Dependency
 
 static const char *pin_key(Arena *arena, const Dependency *pin)
 {
-    return format(arena, "%s %s", pin->from->package.name, pin->requirement.name);
+    return format(arena, "%s %s", pin->from->name, pin->requirement.name);
 }
 
 List pins_newly_broken(Arena *arena, const Inventory *before, const Inventory *after)
 {
     Map broken = {0};
-    FOR_EACH (const Installed, installed, &before->packages)
+    FOR_EACH (const Package, installed, &before->packages)
         FOR_EACH (const Dependency, pin, &installed->dependencies)
             if (is_broken(arena, before, pin))
                 map_add_new(arena, &broken, pin_key(arena, pin));
     List texts = {0};
-    FOR_EACH (const Installed, installed, &after->packages)
+    FOR_EACH (const Package, installed, &after->packages)
         FOR_EACH (const Dependency, pin, &installed->dependencies)
             if (is_broken(arena, after, pin) && map_add_new(arena, &broken, pin_key(arena, pin)))
                 list_add(arena, &texts, who_requires(arena, pin));

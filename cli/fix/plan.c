@@ -19,16 +19,12 @@ bool finding_is_open(const Finding *finding)
     return !finding->folded && (!finding->fixed || finding->advice.remedy.steps.count);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a == b || equal(a, b);
-}
-
 static const Step *same_step(const List *steps, const Step *step)
 {
     FOR_EACH (const Step, other, steps)
         if (other->kind == step->kind && equal(other->name, step->name) &&
-            same_text(other->value, step->value) && same_text(other->index, step->index))
+            equal_or_both_null(other->value, step->value) &&
+            equal_or_both_null(other->index, step->index))
             return other;
     return NULL;
 }
@@ -68,18 +64,14 @@ const char *refusal_text(const Plan *plan, const PlanItem *item, const List *in_
         advice =
             format(arena, "Build %s from source against it, or get both from one place", broken);
     return format(arena, "the cure would replace %s, which %s. %s",
-                  record_text(arena, first->record), first->reason, advice);
+                  package_text(arena, first->record), first->reason, advice);
 }
 
 static const char *protected_in_the_way(Plan *plan, const PlanItem *item, const List *steps)
 {
-    Records *records = plan->records ? NULL : ARENA_NEW(plan->checkup->arena, Records);
-    if (records) {
-        *records = area_records(&plan->area, true);
-        plan->records = records;
-    }
-    List in_the_way =
-        plan->records ? protected_from_steps(&plan->installer, plan->records, steps) : (List){0};
+    if (!plan->records)
+        plan->records = ARENA_COPY(plan->checkup->arena, area_records(&plan->area, true));
+    List in_the_way = protected_from_steps(&plan->installer, plan->records, steps);
     return in_the_way.count ? refusal_text(plan, item, &in_the_way) : NULL;
 }
 
@@ -108,7 +100,7 @@ static void plan_packages(Plan *plan, PlanItem *item, const List *steps)
     if (!item->obstacle)
         item->obstacle = script_for(&plan->installer, steps).by_hand;
     if (!item->obstacle)
-        item->obstacle = pin_in_the_way(arena, plan->checkup->inventory, steps);
+        item->obstacle = pin_in_the_way(arena, plan->checkup->subject.inventory, steps);
     if (!item->obstacle)
         item->obstacle = protected_in_the_way(plan, item, steps);
     if (!item->obstacle)
@@ -141,10 +133,9 @@ Plan plan_make(Checkup *checkup, const List *refused)
     Plan plan = {checkup, installer_find(checkup->context)};
     plan.area = area_of(checkup->arena, &plan.installer);
     FOR_EACH (const Finding, finding, &checkup->findings) {
-        PlanItem *item = finding_is_open(finding) ? ARENA_NEW(checkup->arena, PlanItem) : NULL;
-        if (!item)
+        if (!finding_is_open(finding))
             continue;
-        item->finding = finding;
+        PlanItem *item = ARENA_COPY(checkup->arena, (PlanItem){finding});
         FOR_EACH (const PlanItem, refusal, refused)
             item->obstacle = refusal->finding == finding ? refusal->obstacle : item->obstacle;
         list_add(checkup->arena, &plan.items, item);
@@ -175,6 +166,6 @@ bool plan_is_empty(const Plan *plan)
 const char *plan_tool(const Plan *plan)
 {
     const List *commands = &plan->script.commands;
-    const List *last = commands->count ? commands->items[commands->count - 1] : NULL;
-    return last && !list_has_string(last, "-m") ? last->items[0] : "pip";
+    const Invocation *last = commands->count ? commands->items[commands->count - 1] : NULL;
+    return last && !list_has_string(&last->words, "-m") ? last->words.items[0] : "pip";
 }

@@ -27,11 +27,11 @@ static const char *constraints_text(const Plan *plan, const List *steps, const L
 {
     Arena *arena = plan->checkup->arena;
     Text text = {.arena = arena};
-    text_add(&text, pins_as_constraints(arena, plan->checkup->inventory, steps));
+    text_add(&text, pins_as_constraints(arena, plan->checkup->subject.inventory, steps));
     FOR_EACH (const Protected, protected, held) {
-        const Record *record = protected->record;
-        Step step = {STEP_INSTALL, record->name, format(arena, "==%s", record->version)};
-        if (record->kind != RECORD_CONDA && step_is_plain(&step))
+        const Package *record = protected->record;
+        Step step = {STEP_INSTALL, record->name, format(arena, "==%s", record->version_text)};
+        if (record->format != FORMAT_CONDA && step_is_plain(&step))
             text_format(&text, "%s\n", step_requirement(arena, &step));
     }
     /* uv's option takes the place of its variable, so the user's own files are named here. */
@@ -49,12 +49,11 @@ static Resolution resolve_holding(const Plan *plan, const List *steps, const Lis
 {
     Arena *arena = plan->checkup->arena;
     const char *directory = mkdtemp((char *)format(arena, "%s/XXXXXX", parent));
-    Installer *installer = ARENA_NEW(arena, Installer);
+    Installer *installer = ARENA_COPY(arena, plan->installer);
     const char *pins = constraints_text(plan, steps, held);
     const char *file = directory && *pins ? path_join(arena, directory, "pins.txt") : NULL;
-    if (!directory || !installer || (file && !save_new(file, pins)))
+    if (!directory || (file && !save_new(file, pins)))
         return (Resolution){.failure = "could not be prepared", .printed = {"", ""}};
-    *installer = plan->installer;
     installer->constraints = file;
     return resolve_steps(installer, plan->records, steps, directory);
 }
@@ -86,10 +85,11 @@ static Resolution resolve_sparing(const Plan *plan, const List *steps, const cha
 
 static void refuse(const Plan *plan, const PlanItem *item, const List *in_the_way, List *refused)
 {
-    PlanItem *refusal = in_the_way->count ? ARENA_NEW(plan->checkup->arena, PlanItem) : NULL;
-    if (refusal)
-        *refusal = (PlanItem){item->finding, .obstacle = refusal_text(plan, item, in_the_way)};
-    list_add(plan->checkup->arena, refused, refusal);
+    if (in_the_way->count)
+        list_add(plan->checkup->arena, refused,
+                 ARENA_COPY(
+                     plan->checkup->arena,
+                     (PlanItem){item->finding, .obstacle = refusal_text(plan, item, in_the_way)}));
 }
 
 /* Asks about each cure alone, so that the others can go ahead. */
@@ -122,8 +122,8 @@ static const char *changes_text(Arena *arena, const Resolution *resolution)
     Text text = {.arena = arena};
     FOR_EACH (const PackageChange, change, &resolution->changes) {
         List replaced = change_replaces(resolution->records, change);
-        const Record *old = replaced.count ? replaced.items[0] : NULL;
-        const char *was = old ? release_text(arena, old->version, old->build) : "";
+        const Package *old = replaced.count ? replaced.items[0] : NULL;
+        const char *was = old ? release_text(arena, old->version_text, old->build) : "";
         const char *will_be = release_text(arena, change->version, change->build);
         if (!change->version)
             text_format(&text, "remove %s %s\n", change->name, was);
@@ -158,13 +158,13 @@ static void explain_failure(const Plan *plan, const Preview *preview)
     complain("%s's dry run %s; nothing was changed", plan_tool(plan), preview->resolution.failure);
     if (interruption())
         return;
-    List notes = pins_on_changes(arena, plan->checkup->inventory, &plan->package_steps);
+    List notes = pins_on_changes(arena, plan->checkup->subject.inventory, &plan->package_steps);
     FOR_EACH (const Step, step, &plan->package_steps) {
         List installed = records_named(plan->records, step->name);
-        FOR_EACH (const Record, record, &installed)
+        FOR_EACH (const Package, record, &installed)
             if (why_irreplaceable(&plan->installer, record))
                 list_add(arena, &notes,
-                         format(arena, "%s %s, and stays", record_text(arena, record),
+                         format(arena, "%s %s, and stays", package_text(arena, record),
                                 why_irreplaceable(&plan->installer, record)));
     }
     FOR_EACH (const char, note, &notes)
@@ -189,14 +189,11 @@ bool preview_run(const Plan *plan, const char *directory, Preview *preview)
         explain_failure(plan, preview);
         return false;
     }
-    Text summary = {.arena = arena};
-    FOR_EACH (const List, command, &plan->script.commands)
-        text_format(&summary, "%s%s", summary.length ? " && " : "", command_text(arena, command));
-    resolution->summary = text_string(&summary);
+    resolution->summary = script_text(arena, &plan->script);
     preview->output = changes_text(arena, resolution);
     print_indented(arena, preview->output);
     if (in_the_way.count)
         complain("%s must stay, so that plan is dropped",
-                 record_text(arena, ((const Protected *)in_the_way.items[0])->record));
+                 package_text(arena, ((const Protected *)in_the_way.items[0])->record));
     return !in_the_way.count;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/json_reading.h"
 #include "cli/installers/resolving.h"
@@ -16,17 +15,11 @@
 #include "host/packages.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
+#include "policy/catalog/package_names.h"
 
-static const char *text_in(Arena *arena, const char *directory, const char *name)
+static const cJSON *direct_url_of(Arena *arena, const Package *record)
 {
-    Text text = {.arena = arena};
-    file_read(path_join(arena, directory, name), (size_t)64 << 20, &text);
-    return text_string(&text);
-}
-
-static const cJSON *direct_url_of(Arena *arena, const Record *record)
-{
-    return json_from_file(arena, path_join(arena, record->path, "direct_url.json"));
+    return json_from_file(arena, path_join(arena, record->metadata, "direct_url.json"));
 }
 
 static const char *direct_origin(Arena *arena, const cJSON *origin)
@@ -55,7 +48,7 @@ static const char *path_of_url(Arena *arena, const char *url)
     return path.data;
 }
 
-static const char *conda_origin(Arena *arena, const Record *record)
+static const char *conda_origin(Arena *arena, const Package *record)
 {
     const char *path = path_of_url(arena, record->url);
     if (path && !(file_exists(path) &&
@@ -74,26 +67,26 @@ static bool has_private_label(const char *version)
            !after_prefix(label, "+pt") && !after_prefix(label, "+rocm");
 }
 
-const char *why_irreplaceable(const Installer *installer, const Record *record)
+const char *why_irreplaceable(const Installer *installer, const Package *record)
 {
     Arena *arena = installer->context->scratch;
-    if (record->kind == RECORD_CONDA)
+    if (record->format == FORMAT_CONDA)
         return conda_origin(arena, record);
     const cJSON *origin = direct_url_of(arena, record);
     if (origin)
         return direct_origin(arena, origin);
-    if (ends_with(record->path, ".egg-link"))
+    if (ends_with(record->metadata, ".egg-link"))
         return "is an editable install";
-    if (has_private_label(record->version))
+    if (has_private_label(record->version_text))
         return "is a local or a vendor's build that no index has";
     /* A nightly's number is its date. Indexes keep the others as they keep any release. */
-    const char *number = strstr(record->version, "dev");
+    const char *number = strstr(record->version_text, "dev");
     if (number &&
         (strspn(number + strlen("dev"), "0123456789") >= strlen("yymmdd") || strchr(number, '+')))
         return "is a nightly or a local build that no index keeps";
     /* The distribution's own packages are only hidden, and stay on the disk. */
-    if (record->kind == RECORD_EGG && equal(record->file_list, record->path) &&
-        !path_within(record->path, "/usr/lib"))
+    if (record->format == FORMAT_EGG && equal(record->file_list, record->metadata) &&
+        !path_within(record->metadata, "/usr/lib"))
         return "was installed from source, by setup.py";
     return NULL;
 }
@@ -109,13 +102,13 @@ static List locked_sources(const Installer *installer, const char *name)
             list_add(arena, &sources, equal(package->name, name) ? package->source : NULL);
         return sources;
     }
-    List lines = string_split(arena, text_in(arena, NULL, installer->lock), "\r\n");
+    List lines = string_split(arena, file_text(arena, installer->lock, (size_t)32 << 20), "\r\n");
     FOR_EACH (const char, line, &lines)
         list_add(arena, &sources, after_prefix(line, "- pypi: "));
     return sources;
 }
 
-bool is_from_locked_source(const Installer *installer, const Record *record)
+bool is_from_locked_source(const Installer *installer, const Package *record)
 {
     Arena *arena = installer->context->scratch;
     const char *url = installer->lock ? json_text(direct_url_of(arena, record), "url") : NULL;
@@ -134,7 +127,7 @@ bool is_from_locked_source(const Installer *installer, const Record *record)
     return false;
 }
 
-bool asks_for_rebuild(const List *steps, const Record *record)
+bool asks_for_rebuild(const List *steps, const Package *record)
 {
     FOR_EACH (const Step, step, steps)
         if (step->kind == STEP_REBUILD && equal(step->name, record->name))
@@ -142,12 +135,10 @@ bool asks_for_rebuild(const List *steps, const Record *record)
     return false;
 }
 
-static void protect(Arena *arena, List *list, const Record *record, const char *reason)
+static void protect(Arena *arena, List *list, const Package *record, const char *reason)
 {
-    Protected *protected = reason ? ARENA_NEW(arena, Protected) : NULL;
-    if (protected)
-        *protected = (Protected){record, reason};
-    list_add(arena, list, protected);
+    if (reason)
+        list_add(arena, list, ARENA_COPY(arena, (Protected){record, reason}));
 }
 
 static bool is_for_cpu(const char *version, const char *build)
@@ -156,13 +147,13 @@ static bool is_for_cpu(const char *version, const char *build)
 }
 
 static const char *why_it_stays(const Installer *installer, const PackageChange *change,
-                                const Record *record)
+                                const Package *record)
 {
     const char *reason = why_irreplaceable(installer, record);
     if (reason && change_brings(change, record) && is_from_locked_source(installer, record))
         return NULL;
-    bool is_for_gpu =
-        strstr(record->version, "+cu") || (record->build && strstr(record->build, "cuda"));
+    bool is_for_gpu = cuda_tag(record->version_text, "+").count ||
+                      (record->build && strstr(record->build, "cuda"));
     if (!reason && is_for_gpu && !change->is_conda &&
         list_has_string(&record->wheel_names, change->name))
         return "is conda's build for the GPU, with a wheel from the index";
@@ -183,8 +174,8 @@ List protected_from_steps(const Installer *installer, const Records *records, co
                                                           : "?",
                                 .is_conda = installer_uses_conda(installer, step)};
         List replaced = change_replaces(records, &change);
-        FOR_EACH (const Record, record, &replaced)
-            if (step_replaces_version(arena, step, record->version) &&
+        FOR_EACH (const Package, record, &replaced)
+            if (step_replaces_version(arena, step, record->version_text) &&
                 !(step->kind == STEP_REMOVE && steps_bring_back(steps, step->name)))
                 protect(arena, &protected, record, why_it_stays(installer, &change, record));
     }
@@ -193,19 +184,19 @@ List protected_from_steps(const Installer *installer, const Records *records, co
 
 /* A compiler gives a wheel this tag, but some on PyPI have it too. Such a one counts as the index's
  * only if that has it ready built. */
-static bool may_be_compiled_here(Arena *arena, const Record *record)
+static bool may_be_compiled_here(Arena *arena, const Package *record)
 {
-    return strstr(text_in(arena, record->path, "WHEEL"), "-linux_");
+    return strstr(file_text(arena, path_join(arena, record->metadata, "WHEEL"), 4096), "-linux_");
 }
 
-static bool is_locked_from_index(const Installer *installer, const Record *record)
+static bool is_locked_from_index(const Installer *installer, const Package *record)
 {
     Arena *arena = installer->context->scratch;
     if (installer->manager != MANAGER_UV_PROJECT)
         return installer->manager == MANAGER_PIXI;
     UvLock lock = uv_lock_read(arena, installer->lock);
     const LockedPackage *locked =
-        uv_lock_find(&lock, record->name, format(arena, "==%s", record->version));
+        uv_lock_find(&lock, record->name, format(arena, "==%s", record->version_text));
     return locked && locked->index && (locked->has_wheels || !may_be_compiled_here(arena, record));
 }
 
@@ -214,12 +205,12 @@ static bool can_be_had(const Resolution *resolution, const List *records, bool f
     Arena *arena = resolution->arena;
     Remedy again = {0};
     List ready_built = {0};
-    FOR_EACH (const Record, record, records) {
-        Step step = {STEP_REINSTALL, record->name, format(arena, "==%s", record->version),
+    FOR_EACH (const Package, record, records) {
+        Step step = {STEP_REINSTALL, record->name, format(arena, "==%s", record->version_text),
                      .alone = true};
         if (from_own_index)
-            step.index =
-                index_of_build(arena, &(Package){record->name, .version_text = record->version});
+            step.index = index_of_build(
+                arena, &(Package){record->name, .version_text = record->version_text});
         if (!step_is_plain(&step))
             return false;
         list_add(arena, &ready_built, may_be_compiled_here(arena, record) ? record->name : NULL);
@@ -236,11 +227,11 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
     List to_ask_for = {0};
     FOR_EACH (const PackageChange, change, &resolution->changes) {
         List replaced = change_replaces(resolution->records, change);
-        FOR_EACH (const Record, record, &replaced) {
+        FOR_EACH (const Package, record, &replaced) {
             protect(arena, &protected, record, why_it_stays(installer, change, record));
             bool comes_again = change_brings(change, record) && *change->version &&
                                !may_be_compiled_here(arena, record);
-            if (record->kind != RECORD_CONDA && !why_irreplaceable(installer, record) &&
+            if (record->format != FORMAT_CONDA && !why_irreplaceable(installer, record) &&
                 !asks_for_rebuild(steps, record) && !comes_again &&
                 !is_locked_from_index(installer, record))
                 list_add(arena, &to_ask_for, record);
@@ -248,12 +239,12 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
     }
     if (protected.count || !to_ask_for.count || can_be_had(resolution, &to_ask_for, true))
         return protected;
-    FOR_EACH (const Record, record, &to_ask_for) {
+    FOR_EACH (const Package, record, &to_ask_for) {
         List one = {0};
         list_add(arena, &one, record);
         /* The user's index may be a mirror of PyTorch's. */
         if (!(to_ask_for.count > 1 && can_be_had(resolution, &one, true)) &&
-            !(strchr(record->version, '+') && can_be_had(resolution, &one, false)))
+            !(strchr(record->version_text, '+') && can_be_had(resolution, &one, false)))
             protect(arena, &protected, record,
                     may_be_compiled_here(arena, record)
                         ? "was built from source, or is from another index"
@@ -262,27 +253,27 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
     return protected;
 }
 
-static bool uses_gpu(const Checkup *checkup, const Installed *installed)
+static bool uses_gpu(const Checkup *checkup, const Package *installed)
 {
-    return !is_left_to_cpu(checkup->context, checkup->inventory, installed);
+    return !is_left_to_cpu(checkup->context, checkup->subject.inventory, installed);
 }
 
 List projects_on_gpu(const Checkup *checkup)
 {
     List projects = {0};
-    FOR_EACH (const Installed, installed, &checkup->inventory->packages) {
-        const char *project = known_package(installed->package.name)->project;
+    FOR_EACH (const Package, installed, &checkup->subject.inventory->packages) {
+        const char *project = known_package(installed->name)->project;
         list_add(checkup->arena, &projects,
                  *project && uses_gpu(checkup, installed) ? project : NULL);
     }
     return projects;
 }
 
-const Installed *now_without_gpu(const Checkup *after, const List *on_gpu)
+const Package *now_without_gpu(const Checkup *after, const List *on_gpu)
 {
     List still = projects_on_gpu(after);
-    FOR_EACH (const Installed, installed, &after->inventory->packages) {
-        const char *project = known_package(installed->package.name)->project;
+    FOR_EACH (const Package, installed, &after->subject.inventory->packages) {
+        const char *project = known_package(installed->name)->project;
         if (list_has_string(on_gpu, project) && !list_has_string(&still, project))
             return installed;
     }

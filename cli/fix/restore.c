@@ -76,7 +76,7 @@ static List new_entries(const Restoration *work)
     const Aftermath *aftermath = work->aftermath;
     const Extent *extent = &aftermath->backup->extent;
     List all = extent_entries(work->arena, extent, &extent->roots);
-    FOR_EACH (const Record, record, &aftermath->added)
+    FOR_EACH (const Package, record, &aftermath->added)
         FOR_EACH (const RecordedFile, file, &record->files)
             list_add(work->arena, &all, tree_entry(work->arena, file->path));
     List entries = {0};
@@ -224,7 +224,7 @@ Restored restore(const Aftermath *aftermath)
     Arena *arena = aftermath->area->arena;
     const Backup *backup = aftermath->backup;
     Restoration work = {arena, aftermath, .aside = {aftermath->area}};
-    FOR_EACH (const Record, record, &aftermath->staying)
+    FOR_EACH (const Package, record, &aftermath->staying)
         complain("%s was installed meanwhile, and stays", record->name);
     FOR_EACH (const KeptFile, old, &backup->files)
         plan_return(&work, old);

@@ -125,8 +125,7 @@ static const char *take_text(Arena *arena, int fd)
 {
     Text text = {.arena = arena};
     char block[4096];
-    for (ssize_t size;
-         (size = pread(fd, block, sizeof block, (off_t)text.length)) > 0 && !arena_exhausted();)
+    for (ssize_t size; (size = pread(fd, block, sizeof block, (off_t)text.length)) > 0;)
         text_add_bytes(&text, block, (size_t)size);
     close(fd);
     return text_string(&text);

@@ -36,8 +36,9 @@ static void pin_changes(Resolution *resolution)
                  format(arena, "%s_PINNED_PACKAGES=%s", is_conda ? "CONDA" : "MAMBA", pins.data));
 }
 
-void conda_resolve(Resolution *resolution, const List *command)
+static void resolve_command(Resolution *resolution, const List *command, const List *in_copy)
 {
+    (void)in_copy;
     Arena *arena = resolution->arena;
     if (!resolution_ask(resolution, command_with(arena, command, "--dry-run", "--json", NULL))) {
         explain_failure(resolution);
@@ -53,4 +54,20 @@ void conda_resolve(Resolution *resolution, const List *command)
                                        json_text(item, "build_string"), true});
     list_add(arena, &resolution->commands, command);
     pin_changes(resolution);
+}
+
+List *conda_command(const Installer *installer, const Step *first, Script *script)
+{
+    Arena *scratch = installer->context->scratch;
+    bool remove = first->kind == STEP_REMOVE;
+    List *command = script_add(scratch, script, resolve_command, installer->conda,
+                               remove ? "remove" : "install", "-y", "-p", installer->prefix, NULL);
+    /* Else those that depend on it would go too. */
+    if (remove)
+        command_add(scratch, command, "--force", NULL);
+    else if (first->conda_major)
+        command_add(scratch, command, "-c", "conda-forge", NULL);
+    if (first->kind == STEP_REINSTALL)
+        command_add(scratch, command, "--force-reinstall", NULL);
+    return command;
 }

@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/common/json_reading.h"
+#include "cli/subject/package_formats.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -15,9 +17,8 @@
 /* The tool that made the prefix, by the first command in its history. */
 static const char *conda_tool(Arena *arena, const char *prefix)
 {
-    Text history = {.arena = arena};
-    file_read(path_join(arena, prefix, "conda-meta/history"), 512, &history);
-    const char *command = strstr(text_string(&history), "# cmd: ");
+    const char *command =
+        strstr(file_text(arena, path_join(arena, prefix, "conda-meta/history"), 512), "# cmd: ");
     List words = string_split(arena, command ? command + strlen("# cmd: ") : "", " \n");
     const char *tool = words.count ? path_base(words.items[0]) : "";
     return equal(tool, "micromamba") || equal(tool, "mamba") ? tool : "conda";
@@ -65,13 +66,8 @@ List installer_project_directories(const Installer *installer)
 static const char *pixi_note(const Installer *installer, const char *key)
 {
     Arena *scratch = installer->context->scratch;
-    Text note = {.arena = scratch};
-    file_read(path_join(scratch, installer->prefix, "conda-meta/pixi"), 8192, &note);
-    List pieces = string_split(scratch, text_string(&note), "\"");
-    for (size_t i = 0; i + 2 < pieces.count; i++)
-        if (equal(pieces.items[i], key))
-            return pieces.items[i + 2];
-    return NULL;
+    return json_text(
+        json_from_file(scratch, path_join(scratch, installer->prefix, "conda-meta/pixi")), key);
 }
 
 static bool find_pixi_project(Installer *installer)
@@ -145,25 +141,19 @@ Installer installer_find(Context *context)
     return installer;
 }
 
-const char *installer_name(const Installer *installer)
-{
-    static const char names[][12] = {"pip", "uv", "uv-project", "conda", "pixi"};
-    return installer->manager == MANAGER_CONDA ? installer->conda : names[installer->manager];
-}
-
-static const Package *find_package(Context *context, const char *directory, const char *name)
+static Package *find_package(Context *context, const char *directory, const char *name)
 {
     List packages = packages_in(&context->machine, context->scratch, directory, name);
-    FOR_EACH (const Package, package, &packages)
+    FOR_EACH (Package, package, &packages)
         if (strlen(package->name) == strlen(name))
             return package;
     return NULL;
 }
 
-const Package *installer_wheel(const Installer *installer, const char *name)
+Package *installer_wheel(const Installer *installer, const char *name)
 {
     FOR_EACH (const Root, root, &installer->context->environment.roots) {
-        const Package *wheel = find_package(installer->context, root->path, name);
+        Package *wheel = find_package(installer->context, root->path, name);
         if (wheel)
             return wheel;
     }
@@ -188,10 +178,10 @@ bool installer_uses_conda(const Installer *installer, const Step *step)
     if (!installer->prefix || step->conda_major)
         return installer->prefix != NULL;
     /* A wheel may have been installed over conda's package of the same name. */
-    const Package *wheel = installer_wheel(installer, step->name);
-    Text tool = {.arena = scratch};
-    if (wheel && file_read(path_join(scratch, wheel->metadata, "INSTALLER"), 64, &tool) == 0 &&
-        !after_prefix(text_string(&tool), "conda"))
+    Package *wheel = installer_wheel(installer, step->name);
+    if (wheel)
+        package_read(&(PackageReader){scratch, scratch}, wheel);
+    if (wheel && *wheel->installer && !package_is_part_of_condas(wheel))
         return false;
     return find_package(context, path_join(scratch, installer->prefix, "conda-meta"), step->name);
 }
@@ -210,39 +200,35 @@ const char *installer_spelling(const Installer *installer, const Step *step)
 bool installer_may_have_cached_damage(const Installer *installer, const Step *step)
 {
     Arena *scratch = installer->context->scratch;
-    const Package *wheel = installer_wheel(installer, step->name);
+    Package *wheel = installer_wheel(installer, step->name);
     if (!wheel || step->kind != STEP_REINSTALL)
         return false;
-    Text record = {.arena = scratch};
-    file_read(path_join(scratch, wheel->metadata, "RECORD"), (size_t)16 << 20, &record);
-    const char *site = path_parent(scratch, wheel->metadata);
-    List lines = string_split(scratch, text_string(&record), "\r\n");
-    FOR_EACH (const char, line, &lines) {
-        List fields = string_split(scratch, strstr(line, ".so") ? line : NULL, ",");
-        FileStatus status;
-        if (fields.count == 3 && *(const char *)fields.items[2] &&
-            file_status(path_join(scratch, site, fields.items[0]), &status) == 0 &&
-            !equal(fields.items[2], format(scratch, "%lu", status.size)))
+    List files = package_read(&(PackageReader){scratch, scratch}, wheel).files;
+    FileStatus status;
+    FOR_EACH (const RecordEntry, file, &files)
+        if (file->size >= 0 && strstr(file->path, ".so") &&
+            file_status(path_join(scratch, wheel->home, file->path), &status) == 0 &&
+            status.size != (uint64_t)file->size)
             return true;
-    }
     return false;
 }
 
 static void add_words(Arena *arena, List *command, va_list words)
 {
-    for (const char *word; command && (word = va_arg(words, const char *));)
+    for (const char *word; (word = va_arg(words, const char *));)
         list_add(arena, command, word);
 }
 
-List *script_add(Arena *arena, Script *script, ...)
+List *script_add(Arena *arena, Script *script, Resolver *resolver, ...)
 {
-    List *command = ARENA_NEW(arena, List);
+    Invocation *command = ARENA_NEW(arena, Invocation);
+    command->resolve = resolver;
     list_add(arena, &script->commands, command);
     va_list words;
-    va_start(words, script);
-    add_words(arena, command, words);
+    va_start(words, resolver);
+    add_words(arena, &command->words, words);
     va_end(words);
-    return command;
+    return &command->words;
 }
 
 void command_add(Arena *arena, List *command, ...)

@@ -4,14 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "host/files.h"
-
-const Toml *manifest_read(Arena *arena, const char *path)
-{
-    Text text = {.arena = arena};
-    file_read(path, (size_t)1 << 20, &text);
-    return toml_parse(arena, text_string(&text));
-}
+#include "policy/catalog/package_names.h"
 
 const Toml *manifest_item(Arena *arena, const List *items, const char *name)
 {
@@ -42,10 +35,7 @@ List manifest_lines(Arena *arena, const List *list, const char *name)
         PackageRequirement line;
         if (!item->text || !requirement_parse(arena, item->text, &line) || !equal(line.name, name))
             continue;
-        PackageRequirement *kept = ARENA_NEW(arena, PackageRequirement);
-        if (kept)
-            *kept = line;
-        list_add(arena, &lines, kept);
+        list_add(arena, &lines, ARENA_COPY(arena, line));
     }
     return lines;
 }
@@ -74,12 +64,9 @@ const char *manifest_name_for_index(Arena *arena, const List *indexes, const cha
 
 static const char *without_build(Arena *arena, const char *name)
 {
-    static const char builds[][8] = {"-cu1*", "-cuda1*", "-gpu", "-cpu"};
-    const char *last = strrchr(name, '-');
-    for (size_t i = 0; last && i < COUNT_OF(builds); i++)
-        if (pattern_matches(builds[i], last))
-            return string_slice(arena, name, (size_t)(last - name));
-    return name;
+    bool names_processor = ends_with(name, "-gpu") || ends_with(name, "-cpu");
+    return names_processor ? string_slice(arena, name, strlen(name) - strlen("-gpu"))
+                           : without_cuda_tag(arena, name);
 }
 
 bool is_same_software(Arena *arena, const char *a, const char *b)

@@ -5,7 +5,6 @@ cli_sources += files(
     'manifest.c',
     'pip.c',
     'pixi.c',
-    'pixi_commands.c',
     'pixi_files.c',
     'prefix_commands.c',
     'project_copy.c',
@@ -14,7 +13,8 @@ cli_sources += files(
     'script.c',
     'steps.c',
     'uv.c',
-    'uv_commands.c',
     'uv_lock.c',
+    'uv_project.c',
     'uv_sources.c',
+    'uv_sync.c',
 )

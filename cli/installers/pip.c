@@ -23,8 +23,9 @@ static bool installs_elsewhere(Resolution *resolution, const List *command)
     return resolution->failure;
 }
 
-void pip_resolve(Resolution *resolution, const List *command)
+static void resolve_install(Resolution *resolution, const List *command, const List *in_copy)
 {
+    (void)in_copy;
     Arena *arena = resolution->arena;
     if (installs_elsewhere(resolution, command))
         return;
@@ -36,11 +37,10 @@ void pip_resolve(Resolution *resolution, const List *command)
             list_add(arena, &resolution->commands, command);
         return;
     }
-    Text report = {.arena = arena};
-    file_read(path, (size_t)1 << 30, &report);
     List pins = {0};
     FOR_EACH_JSON (item,
-                   json_member(resolution_read(resolution, text_string(&report)), "install")) {
+                   json_member(resolution_read(resolution, file_text(arena, path, (size_t)1 << 30)),
+                               "install")) {
         const char *name = json_text(json_member(item, "metadata"), "name");
         const char *version = json_text(json_member(item, "metadata"), "version");
         resolution_add(resolution, (PackageChange){name, version});
@@ -56,4 +56,24 @@ List pip_download_command(const Resolution *resolution, const List *command)
         if (!equal(word, "--force-reinstall"))
             list_add(resolution->arena, &download, download.count == 3 ? "download" : word);
     return command_with(resolution->arena, &download, "--dest", resolution->directory, NULL);
+}
+
+List *pip_command(const Installer *installer, const Step *first, Script *script)
+{
+    Arena *scratch = installer->context->scratch;
+    bool remove = first->kind == STEP_REMOVE;
+    const char *python =
+        installer->python ? command_path(installer->context, installer->python) : NULL;
+    /* A bare name would be looked for on PATH. */
+    python = python && path_base(python) == python ? format(scratch, "./%s", python) : python;
+    List *command = script_add(scratch, script, remove ? resolve_as_it_is : resolve_install, python,
+                               "-m", NULL);
+    command_add(scratch, command, "pip", remove ? "uninstall" : "install", NULL);
+    if (first->kind != STEP_INSTALL)
+        command_add(scratch, command,
+                    remove                        ? "-y"
+                    : first->kind == STEP_UPGRADE ? "-U"
+                                                  : "--force-reinstall",
+                    NULL);
+    return command;
 }

@@ -6,57 +6,64 @@
 #include "cli/installers/manifest.h"
 #include "host/files.h"
 
-static List lines_of(Arena *arena, const char *path)
+typedef struct {
+    const char *feature;
+    const char *name;
+} Listed;
+
+static void add_listed(PixiFiles *files, const char *feature, const char *name)
 {
-    Text text = {.arena = arena};
-    file_read(path, (size_t)32 << 20, &text);
-    return string_split(arena, text_string(&text), "\r\n");
+    if (name)
+        list_add(files->arena, &files->listed,
+                 ARENA_COPY(files->arena,
+                            (Listed){feature, package_name(files->arena, name, strlen(name))}));
+}
+
+static void add_lines(PixiFiles *files, const char *feature, const List *lines)
+{
+    PackageRequirement line;
+    FOR_EACH (const Toml, item, lines)
+        if (item->text && requirement_parse(files->arena, item->text, &line))
+            add_listed(files, feature, line.name);
+}
+
+static void add_tables(PixiFiles *files, const char *feature, const Toml *tables)
+{
+    FOR_EACH (const Toml, table, toml_items(tables, ""))
+        if (table->key && ends_with(table->key, "dependencies"))
+            FOR_EACH (const Toml, entry, &table->items)
+                add_listed(files, feature, entry->key);
+    FOR_EACH (const Toml, target, toml_items(tables, "target"))
+        add_tables(files, feature, target);
 }
 
 PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
                           const char *environment)
 {
-    return (PixiFiles){arena, environment, lines_of(arena, manifest), lines_of(arena, lock),
-                       manifest_read(arena, manifest)};
-}
-
-/* "default" for a table of dependencies that is in no feature, and NULL for any other table. */
-static const char *feature_of_table(Arena *arena, const char *line)
-{
-    List words = string_split(arena, line, "[].");
-    for (size_t i = 0; i + 1 < words.count; i++)
-        if (equal(words.items[i], "feature"))
-            return words.items[i + 1];
-    if (equal(line, "[project.optional-dependencies]"))
-        return NULL;
-    return strstr(line, "dependencies]") || equal(line, "[project]") ? "default" : NULL;
-}
-
-/* In a pyproject.toml, each extra and each group is a feature. */
-static const char *list_with(const PixiFiles *files, const char *name)
-{
-    List lists = {0};
-    list_add_all(files->arena, &lists, toml_items(files->tables, "project.optional-dependencies"));
-    list_add_all(files->arena, &lists, toml_items(files->tables, "dependency-groups"));
-    const char *found = NULL;
-    FOR_EACH (const Toml, list, &lists)
-        if (manifest_lines(files->arena, &list->items, name).count &&
-            (!found || equal(list->key, files->environment)))
-            found = list->key;
-    return found;
+    PixiFiles files = {arena, environment,
+                       string_split(arena, file_text(arena, lock, (size_t)32 << 20), "\r\n"),
+                       toml_read(arena, manifest)};
+    files.own =
+        toml_find(files.tables, "tool.pixi") ? toml_find(files.tables, "tool.pixi") : files.tables;
+    /* In a pyproject.toml, each extra and each group is a feature. */
+    FOR_EACH (const Toml, list, toml_items(files.tables, "project.optional-dependencies"))
+        add_lines(&files, list->key, &list->items);
+    FOR_EACH (const Toml, list, toml_items(files.tables, "dependency-groups"))
+        add_lines(&files, list->key, &list->items);
+    add_lines(&files, "default", toml_items(files.tables, "project.dependencies"));
+    add_tables(&files, "default", files.own);
+    FOR_EACH (const Toml, feature, toml_items(files.own, "feature"))
+        add_tables(&files, feature->key, feature);
+    return files;
 }
 
 const char *pixi_feature_with(const PixiFiles *files, const char *name)
 {
-    const char *feature = NULL;
-    const char *found = list_with(files, name);
-    FOR_EACH (const char, line, &files->manifest) {
-        feature = *line == '[' ? feature_of_table(files->arena, line) : feature;
-        List words = string_split(files->arena, line, " \t\"'=<>~![],;");
-        if (feature && *line != '#' && list_has_string(&words, name) &&
-            (!found || equal(feature, files->environment)))
-            found = feature;
-    }
+    const char *found = NULL;
+    name = package_name(files->arena, name, strlen(name));
+    FOR_EACH (const Listed, listed, &files->listed)
+        if (equal(listed->name, name) && (!found || equal(listed->feature, files->environment)))
+            found = listed->feature;
     return found;
 }
 
@@ -86,10 +93,8 @@ bool pixi_wheel_line(const PixiFiles *files, const char *feature, const char *na
     Arena *arena = files->arena;
     *line = (PackageRequirement){0};
     bool is_default = equal(feature, "default");
-    const Toml *table = toml_find(files->tables, "tool.pixi");
-    table = table ? table : files->tables;
-    if (!is_default)
-        table = toml_find(toml_find(table, "feature"), feature);
+    const Toml *table =
+        is_default ? files->own : toml_find(toml_find(files->own, "feature"), feature);
     FOR_EACH (const Toml, target, toml_items(table, "target"))
         if ((equal(target->key, "unix") || (target->key && after_prefix(target->key, "linux"))) &&
             wheel_entry(arena, target, name))
@@ -109,27 +114,19 @@ bool pixi_wheel_line(const PixiFiles *files, const char *feature, const char *na
 
 bool pixi_feature_has_only(const PixiFiles *files, const char *feature, const List *names)
 {
-    const char *current = NULL;
-    FOR_EACH (const char, line, &files->manifest) {
-        current = *line == '[' ? feature_of_table(files->arena, line) : current;
-        const char *at = line;
-        while (*at && strchr(" \t\"'", *at))
-            at++;
-        List words = string_split(files->arena, at, " \t\"'=[#");
-        const char *key = words.count ? words.items[0] : "";
-        if (equal(current, feature) && *key && !list_has_string(names, key))
+    FOR_EACH (const Listed, listed, &files->listed)
+        if (equal(listed->feature, feature) && !list_has_string(names, listed->name))
             return false;
-    }
+    FOR_EACH (const Toml, table, toml_items(toml_find(files->own, "feature"), feature))
+        if (table->key && !ends_with(table->key, "dependencies") && !equal(table->key, "target"))
+            return false;
     return true;
 }
 
 const char *pixi_feature_for_new(const PixiFiles *files)
 {
-    const char *environment = files->environment;
-    FOR_EACH (const char, line, &files->manifest)
-        if (*line == '[' && equal(feature_of_table(files->arena, line), environment))
-            return environment;
-    return "default";
+    return toml_find(toml_find(files->own, "feature"), files->environment) ? files->environment
+                                                                           : "default";
 }
 
 bool pixi_has_wheel(const PixiFiles *files, const char *wheel, const char *specifiers)

@@ -1,10 +1,11 @@
 #include "cli/installers/prefix_commands.h"
 
 #include "base/arena.h"
-#include "base/path.h"
 #include "base/text.h"
+#include "cli/installers/conda.h"
+#include "cli/installers/pip.h"
 #include "cli/installers/steps.h"
-#include "policy/advice/labels.h"
+#include "cli/installers/uv.h"
 #include "policy/advice/remedy.h"
 
 static bool uses_uv(const Installer *installer)
@@ -12,45 +13,15 @@ static bool uses_uv(const Installer *installer)
     return installer->manager == MANAGER_UV || installer->manager == MANAGER_UV_PROJECT;
 }
 
-static List *start_pip(const Installer *installer, const char *verb, Script *script)
-{
-    Arena *scratch = installer->context->scratch;
-    if (!installer->python)
-        return script_add(scratch, script, "pip", verb, NULL);
-    const char *python = command_path(installer->context, installer->python);
-    if (uses_uv(installer))
-        return script_add(scratch, script, "uv", "pip", verb, "--python", python, NULL);
-    /* A bare name would be looked for on PATH. */
-    python = path_base(python) == python ? format(scratch, "./%s", python) : python;
-    return script_add(scratch, script, python, "-m", "pip", verb, NULL);
-}
-
-/* pip's options for upgrading and reinstalling are about what is named, uv's about everything. */
-static void add_kind(const Installer *installer, const Step *step, bool is_first, List *command)
-{
-    Arena *scratch = installer->context->scratch;
-    bool upgrade = step->kind == STEP_UPGRADE;
-    if (step->kind == STEP_INSTALL)
-        return;
-    if (uses_uv(installer) && !step->alone)
-        command_add(scratch, command, upgrade ? "--upgrade-package" : "--reinstall-package",
-                    step->name, NULL);
-    else if (is_first)
-        command_add(scratch, command, upgrade ? "-U" : "--force-reinstall", NULL);
-}
-
-static List *pip_command(const Installer *installer, const List *steps, Script *script)
+/* pip and `uv pip` take nearly the same options. */
+static List *wheel_command(const Installer *installer, const List *steps, Script *script)
 {
     Arena *scratch = installer->context->scratch;
     const Step *first = steps->items[0];
-    if (first->kind == STEP_REMOVE) {
-        List *command = start_pip(installer, "uninstall", script);
-        command_add(scratch, command, uses_uv(installer) ? NULL : "-y", NULL);
+    List *command = uses_uv(installer) ? uv_pip_command(installer, steps, script)
+                                       : pip_command(installer, first, script);
+    if (first->kind == STEP_REMOVE)
         return command;
-    }
-    List *command = start_pip(installer, "install", script);
-    FOR_EACH (const Step, step, steps)
-        add_kind(installer, step, step == first, command);
     command_add(scratch, command, first->alone ? "--no-deps" : NULL, NULL);
     FOR_EACH (const Step, step, steps)
         if (step->kind == STEP_REBUILD)
@@ -68,28 +39,13 @@ static List *pip_command(const Installer *installer, const List *steps, Script *
     return command;
 }
 
-static List *conda_command(const Installer *installer, const Step *first, Script *script)
-{
-    Arena *scratch = installer->context->scratch;
-    bool remove = first->kind == STEP_REMOVE;
-    List *command = script_add(scratch, script, installer->conda, remove ? "remove" : "install",
-                               "-y", "-p", installer->prefix, NULL);
-    /* Else those that depend on it would go too. */
-    if (remove)
-        command_add(scratch, command, "--force", NULL);
-    else if (first->conda_major)
-        command_add(scratch, command, "-c", "conda-forge", NULL);
-    if (first->kind == STEP_REINSTALL)
-        command_add(scratch, command, "--force-reinstall", NULL);
-    return command;
-}
-
 static void add_command(const Installer *installer, const List *steps, Script *script)
 {
     Arena *scratch = installer->context->scratch;
     const Step *first = steps->items[0];
-    List *command = installer_uses_conda(installer, first) ? conda_command(installer, first, script)
-                                                           : pip_command(installer, steps, script);
+    List *command = installer_uses_conda(installer, first)
+                        ? conda_command(installer, first, script)
+                        : wheel_command(installer, steps, script);
     FOR_EACH (const Step, step, steps)
         command_add(scratch, command, step_requirement(scratch, step), NULL);
     if (first->conda_major && (first->kind == STEP_INSTALL || first->kind == STEP_UPGRADE))

@@ -34,10 +34,9 @@ static bool copy_text(ProjectCopy *copy, const char *path)
     }
     if (file_exists(path_in(copy, path)))
         return true;
-    Change *change = ARENA_NEW(copy->arena, Change);
-    if (change)
-        *change = (Change){path, .earlier = text_string(&text), .keeps_directory = true};
-    list_add(copy->arena, &copy->texts, change);
+    list_add(copy->arena, &copy->texts,
+             ARENA_COPY(copy->arena,
+                        (Change){path, .earlier = text_string(&text), .keeps_directory = true}));
     return save_new(path_in(copy, path), text_string(&text));
 }
 
@@ -105,9 +104,8 @@ void project_copy_read(const ProjectCopy *copy)
 {
     Arena *arena = copy->arena;
     FOR_EACH (Change, change, &copy->texts) {
-        Text text = {.arena = arena};
-        file_read(path_in(copy, change->path), (size_t)1 << 30, &text);
-        const char *content = with_paths_from_project(copy, change->path, text_string(&text));
+        const char *content = with_paths_from_project(
+            copy, change->path, file_text(arena, path_in(copy, change->path), (size_t)1 << 30));
         const char *first_end = strchr(change->earlier, '\n');
         if (equal(content, change->earlier)) {
             change->content = change->earlier;

@@ -20,10 +20,9 @@ const PackageChange *resolution_find(const Resolution *resolution, const char *n
 void resolution_add(Resolution *resolution, PackageChange change)
 {
     Arena *arena = resolution->arena;
-    PackageChange *added = change.name ? ARENA_NEW(arena, PackageChange) : NULL;
-    if (!added)
+    if (!change.name)
         return;
-    *added = change;
+    PackageChange *added = ARENA_COPY(arena, change);
     if (!change.is_conda)
         added->name = package_name(arena, change.name, strlen(change.name));
     const PackageChange *earlier = resolution_find(resolution, change.name);
@@ -58,13 +57,19 @@ List command_with(Arena *arena, const List *command, ...)
 void resolution_add_exact_install(Resolution *resolution, const List *command, const List *pins)
 {
     Arena *arena = resolution->arena;
-    List *exact = pins->count ? ARENA_NEW(arena, List) : NULL;
-    if (!exact)
+    if (!pins->count)
         return;
+    List *exact = ARENA_NEW(arena, List);
     list_add_all(arena, exact, &(List){command->items, end_of_options(command)});
     list_add(arena, exact, list_has_string(command, "--no-deps") ? NULL : "--no-deps");
     list_add_all(arena, exact, pins);
     list_add(arena, &resolution->commands, exact);
+}
+
+void resolve_as_it_is(Resolution *resolution, const List *command, const List *in_copy)
+{
+    (void)in_copy;
+    list_add(resolution->arena, &resolution->commands, command);
 }
 
 bool resolution_ask(Resolution *resolution, List command)
@@ -96,27 +101,27 @@ List change_replaces(const Records *records, const PackageChange *change)
     List replaced = {0};
     const char *site = NULL;
     List namesakes = records_named(records, change->name);
-    FOR_EACH (const Record, record, &namesakes) {
-        bool is_conda = record->kind == RECORD_CONDA;
+    FOR_EACH (const Package, record, &namesakes) {
+        bool is_conda = record->format == FORMAT_CONDA;
         /* What an earlier site hides is left where it is. */
-        const char *home = is_conda ? site : path_parent(records->arena, record->path);
+        const char *home = is_conda ? site : path_parent(records->arena, record->metadata);
         site = site ? site : home;
         if (home == site || equal(home, site))
             list_add(records->arena, &replaced,
                      change->version || is_conda == change->is_conda ? record : NULL);
     }
-    FOR_EACH (const Record, record, &records->packages)
+    FOR_EACH (const Package, record, &records->packages)
         if (!change->is_conda && list_has_string(&record->wheel_names, change->name) &&
             !list_has(&replaced, record))
             list_add(records->arena, &replaced, record);
     return replaced;
 }
 
-bool change_brings(const PackageChange *change, const Record *record)
+bool change_brings(const PackageChange *change, const Package *record)
 {
-    if (!change->version || change->is_conda != (record->kind == RECORD_CONDA))
+    if (!change->version || change->is_conda != (record->format == FORMAT_CONDA))
         return false;
     if (change->is_conda)
-        return equal(change->version, record->version) && equal(change->build, record->build);
-    return !*change->version || release_compare(change->version, record->version) == 0;
+        return equal(change->version, record->version_text) && equal(change->build, record->build);
+    return !*change->version || release_compare(change->version, record->version_text) == 0;
 }

@@ -5,45 +5,12 @@
 #include "cli/common/saving.h"
 #include "cli/common/tree.h"
 #include "cli/installers/child.h"
-#include "cli/installers/conda.h"
 #include "cli/installers/pip.h"
-#include "cli/installers/pixi.h"
 #include "cli/installers/prefix_commands.h"
 #include "cli/installers/project_copy.h"
 #include "cli/installers/script.h"
 #include "cli/installers/steps.h"
-#include "cli/installers/uv.h"
 #include "policy/advice/remedy.h"
-
-static bool has_word(const List *command, size_t place, const char *word)
-{
-    return place < command->count && equal(command->items[place], word);
-}
-
-/* One script may use two tools, as conda's environments have pip for their wheels. */
-static void resolve_command(Resolution *resolution, const List *command, const List *in_copy,
-                            const char *copy_root)
-{
-    bool is_pip = has_word(command, 1, "-m");
-    bool is_uv_pip = has_word(command, 1, "pip");
-    if ((is_pip && has_word(command, 3, "uninstall")) ||
-        (is_uv_pip && has_word(command, 2, "uninstall")))
-        list_add(resolution->arena, &resolution->commands, command);
-    else if (is_pip)
-        pip_resolve(resolution, command);
-    else if (is_uv_pip)
-        uv_pip_resolve(resolution, command);
-    else if (has_word(command, 0, resolution->installer->conda))
-        conda_resolve(resolution, command);
-    else if (has_word(command, 1, "sync"))
-        uv_sync_resolve(resolution, command, in_copy,
-                        format(resolution->arena, "%s%s", copy_root, resolution->installer->lock));
-    else if (has_word(command, 1, "install") || has_word(command, 1, "reinstall"))
-        pixi_resolve(resolution, command,
-                     format(resolution->arena, "%s%s", copy_root, resolution->installer->manifest));
-    else
-        resolution_ask(resolution, *in_copy);
-}
 
 /* What the steps themselves say, where the installer has not. */
 static void add_steps(Resolution *resolution, const List *steps)
@@ -53,13 +20,13 @@ static void add_steps(Resolution *resolution, const List *steps)
             continue;
         bool is_conda = installer_uses_conda(resolution->installer, step);
         List installed = records_named(resolution->records, step->name);
-        const Record *same =
+        const Package *same =
             installed.count ? installed.items[is_conda ? 0 : installed.count - 1] : NULL;
         if (step->kind == STEP_REINSTALL && same)
-            resolution_add(resolution, (PackageChange){same->name, same->version, same->build,
-                                                       same->kind == RECORD_CONDA});
+            resolution_add(resolution, (PackageChange){same->name, same->version_text, same->build,
+                                                       same->format == FORMAT_CONDA});
         else if (step->kind != STEP_REMOVE && resolution->is_partial &&
-                 step_replaces_version(resolution->arena, step, same ? same->version : NULL))
+                 step_replaces_version(resolution->arena, step, same ? same->version_text : NULL))
             resolution_add(resolution, (PackageChange){step->name, ""});
     }
 }
@@ -68,11 +35,11 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
                          const char *directory)
 {
     Arena *arena = installer->context->scratch;
-    Resolution resolution = {installer, arena, records, steps, directory};
+    ProjectCopy copy = {arena, path_join(arena, directory, "copy")};
+    Resolution resolution = {installer, arena, records, steps, copy.root, directory};
     Installer staged = *installer;
     staged.in_stages = true;
     Script script = script_for(&staged, steps);
-    ProjectCopy copy = {arena, path_join(arena, directory, "copy")};
     if (installer->manifest && !project_copy_make(&copy, installer->manifest, &script.files))
         resolution.failure = "could not be prepared";
     if (installer->manifest)
@@ -86,9 +53,14 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
             resolution_add(&resolution, (PackageChange){step->name});
     if (in_copy.commands.count != script.commands.count && !resolution.failure)
         resolution.failure = "could not be prepared";
-    for (size_t i = 0; i < script.commands.count && !resolution.failure; i++)
-        resolve_command(&resolution, script.commands.items[i], in_copy.commands.items[i],
-                        copy.root);
+    for (size_t i = 0; i < script.commands.count && !resolution.failure; i++) {
+        const Invocation *command = script.commands.items[i];
+        const Invocation *copied = in_copy.commands.items[i];
+        if (command->resolve)
+            command->resolve(&resolution, &command->words, &copied->words);
+        else
+            resolution_ask(&resolution, copied->words);
+    }
     add_steps(&resolution, steps);
     project_copy_read(&copy);
     resolution.texts = copy.texts;
@@ -103,8 +75,9 @@ bool index_has(const Resolution *resolution, const List *steps, const List *read
     Script script = {0};
     prefix_commands(&plain, steps, &script);
     Resolution asking = {&plain, resolution->arena, .directory = resolution->directory};
-    FOR_EACH (const List, command, &script.commands) {
-        List question = resolution->is_partial && has_word(command, 1, "-m")
+    FOR_EACH (const Invocation, invocation, &script.commands) {
+        const List *command = &invocation->words;
+        List question = resolution->is_partial && list_has_string(command, "-m")
                             ? pip_download_command(&asking, command)
                             : command_with(asking.arena, command, "--dry-run", NULL);
         FOR_EACH (const char, name, ready_built)

@@ -2,13 +2,27 @@
 
 #include "base/quote.h"
 #include "base/text.h"
-#include "base/version.h"
-#include "cli/installers/pixi_commands.h"
+#include "cli/installers/pixi.h"
 #include "cli/installers/prefix_commands.h"
 #include "cli/installers/steps.h"
-#include "cli/installers/uv_commands.h"
-#include "host/packages.h"
-#include "policy/advice/labels.h"
+#include "cli/installers/uv_project.h"
+
+static const struct {
+    const char *name;
+    void (*commands)(const Installer *installer, const List *steps, Script *script);
+} managers[] = {
+    [MANAGER_PIP] = {"pip", prefix_commands},
+    [MANAGER_UV] = {"uv", prefix_commands},
+    [MANAGER_UV_PROJECT] = {"uv-project", uv_project_commands},
+    [MANAGER_CONDA] = {NULL, prefix_commands},
+    [MANAGER_PIXI] = {"pixi", pixi_commands},
+};
+
+const char *installer_name(const Installer *installer)
+{
+    const char *name = managers[installer->manager].name;
+    return name ? name : installer->conda;
+}
 
 static List as_installer_needs(const Installer *installer, const List *steps)
 {
@@ -37,12 +51,7 @@ Script script_for(const Installer *installer, const List *given)
     }
     list_add(scratch, &script.files, installer->manifest);
     list_add(scratch, &script.files, installer->lock);
-    if (installer->manager == MANAGER_UV_PROJECT)
-        uv_commands(installer, &steps, &script);
-    else if (installer->manager == MANAGER_PIXI)
-        pixi_commands(installer, &steps, &script);
-    else
-        prefix_commands(installer, &steps, &script);
+    managers[installer->manager].commands(installer, &steps, &script);
     return script;
 }
 
@@ -64,5 +73,13 @@ const char *command_text(Arena *arena, const List *command)
             text_format(&text, " %s", argument_text(arena, word));
         else
             text_add(&text, shell_word(arena, word));
+    return text_string(&text);
+}
+
+const char *script_text(Arena *arena, const Script *script)
+{
+    Text text = {.arena = arena};
+    FOR_EACH (const Invocation, command, &script->commands)
+        text_format(&text, "%s%s", text.length ? " && " : "", command_text(arena, &command->words));
     return text_string(&text);
 }

@@ -1,11 +1,9 @@
 #include "cli/installers/uv.h"
 
 #include "base/text.h"
-#include "cli/installers/uv_lock.h"
 #include "policy/advice/remedy.h"
 
-/* NULL if it fails, or is too old to answer in JSON. */
-static const cJSON *dry_run(Resolution *resolution, const List *command)
+const cJSON *uv_dry_run(Resolution *resolution, const List *command)
 {
     List dry = command_with(resolution->arena, command, "--dry-run", NULL);
     if (resolution_ask(resolution,
@@ -16,7 +14,7 @@ static const cJSON *dry_run(Resolution *resolution, const List *command)
     return NULL;
 }
 
-static void add_changes(Resolution *resolution, const cJSON *changes, const List *but_for)
+void uv_add_changes(Resolution *resolution, const cJSON *changes, const List *but_for)
 {
     /* A package that is replaced is listed both as going and as coming. */
     for (int comes = 0; comes < 2; comes++)
@@ -29,11 +27,12 @@ static void add_changes(Resolution *resolution, const cJSON *changes, const List
         }
 }
 
-void uv_pip_resolve(Resolution *resolution, const List *command)
+static void resolve_install(Resolution *resolution, const List *command, const List *in_copy)
 {
+    (void)in_copy;
     Arena *arena = resolution->arena;
-    const cJSON *answer = dry_run(resolution, command);
-    add_changes(resolution, json_member(answer, "changes"), &(List){0});
+    const cJSON *answer = uv_dry_run(resolution, command);
+    uv_add_changes(resolution, json_member(answer, "changes"), &(List){0});
     List pins = {0};
     FOR_EACH_JSON (item, json_member(answer, "changes"))
         if (!equal(json_text(item, "action"), "uninstalled") && json_text(item, "version"))
@@ -45,67 +44,22 @@ void uv_pip_resolve(Resolution *resolution, const List *command)
         list_add(arena, &resolution->commands, command);
 }
 
-/* The lock's packages that the steps are about, and installed ones that they move. */
-static List what_moves(const Resolution *resolution, const UvLock *old, const UvLock *lock)
+List *uv_pip_command(const Installer *installer, const List *steps, Script *script)
 {
-    Arena *arena = resolution->arena;
-    List names = {0};
-    FOR_EACH (const Step, step, resolution->steps)
-        list_add(arena, &names, step->name);
-    FOR_EACH (const LockedPackage, package, &lock->packages)
-        if (package->index && records_named(resolution->records, package->name).count &&
-            !uv_lock_find(old, package->name, format(arena, "==%s", package->version)))
-            list_add(arena, &names, package->name);
-    return names;
-}
-
-static bool is_part_of_cure(const Resolution *resolution, const UvLock *lock, const List *moving,
-                            const char *name)
-{
-    /* The project's lines say which extras of a package are wanted. */
-    List needs = uv_lock_direct_needs(lock);
-    FOR_EACH (const LockedPackage, package, &lock->packages) {
-        if (!equal(package->name, name))
-            continue;
-        if (package->directory && records_named(resolution->records, name).count)
-            return true;
-        FOR_EACH (const char, root, moving)
-            if (uv_lock_leads_to(lock, &(LockedNeed){.name = root}, package, &(List){0}))
-                return true;
-        FOR_EACH (const LockedNeed, need, &needs)
-            if (list_has_string(moving, need->name) &&
-                uv_lock_leads_to(lock, need, package, &(List){0}))
-                return true;
-    }
-    return false;
-}
-
-void uv_sync_resolve(Resolution *resolution, const List *command, const List *in_copy,
-                     const char *lock_copy)
-{
-    Arena *arena = resolution->arena;
-    const cJSON *changes =
-        json_member(json_member(dry_run(resolution, in_copy), "sync"), "changes");
-    /* The first releases that answer in JSON leave the packages out. */
-    resolution->is_partial |= !changes;
-    UvLock old = uv_lock_read(arena, resolution->installer->lock);
-    UvLock lock = uv_lock_read(arena, lock_copy);
-    List moving = what_moves(resolution, &old, &lock);
-
-    /* A sync would also add groups that the user left out, and undo what they installed by hand. */
-    List spared = {0};
-    List *exact = ARENA_NEW(arena, List);
-    if (!exact)
-        return;
-    *exact = command_with(arena, command, NULL);
-    FOR_EACH_JSON (item, changes) {
-        const char *name = json_text(item, "name");
-        if (name && !list_has_string(&spared, name) &&
-            !is_part_of_cure(resolution, &lock, &moving, name)) {
-            list_add(arena, &spared, name);
-            command_add(arena, exact, "--no-install-package", name, NULL);
-        }
-    }
-    add_changes(resolution, changes, &spared);
-    list_add(arena, &resolution->commands, exact);
+    Arena *scratch = installer->context->scratch;
+    const Step *first = steps->items[0];
+    bool remove = first->kind == STEP_REMOVE;
+    bool upgrade = first->kind == STEP_UPGRADE;
+    List *command = script_add(scratch, script, remove ? resolve_as_it_is : resolve_install, "uv",
+                               "pip", remove ? "uninstall" : "install", "--python",
+                               command_path(installer->context, installer->python), NULL);
+    if (remove || first->kind == STEP_INSTALL)
+        return command;
+    /* Unlike pip's, these two options are about every dependency as well. */
+    if (first->alone)
+        command_add(scratch, command, upgrade ? "-U" : "--force-reinstall", NULL);
+    FOR_EACH (const Step, step, first->alone ? &(List){0} : steps)
+        command_add(scratch, command, upgrade ? "--upgrade-package" : "--reinstall-package",
+                    step->name, NULL);
+    return command;
 }

@@ -5,79 +5,43 @@
 #include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
-#include "host/files.h"
+#include "cli/common/toml.h"
 
-/* The quoted string that follows the key, or NULL. */
-static const char *quoted_after(Arena *arena, const char *line, const char *key)
+static void read_needs(Arena *arena, const List *lines, LockedNeed list)
 {
-    const char *start = strstr(line, key);
-    start = start ? strchr(start, '"') : NULL;
-    const char *end = start ? strchr(++start, '"') : NULL;
-    return end ? string_slice(arena, start, (size_t)(end - start)) : NULL;
-}
-
-static void read_need(Arena *arena, const char *line, LockedNeed list, LockedPackage *package)
-{
-    LockedNeed *need = ARENA_NEW(arena, LockedNeed);
-    list.name = quoted_after(arena, line, "{ name = ");
-    if (!need || !list.name)
-        return;
-    *need = list;
-    need->version = quoted_after(arena, line, ", version = ");
-    const char *extras = strstr(line, ", extra = [");
-    const char *end = extras ? strchr(extras, ']') : NULL;
-    if (end)
-        need->wanted_extras =
-            string_split(arena, string_slice(arena, extras, (size_t)(end - extras)), "\"");
-    list_add(arena, &package->needs, need);
-}
-
-static void read_field(Arena *arena, const char *line, LockedPackage *package)
-{
-    if (after_prefix(line, "name = "))
-        package->name = quoted_after(arena, line, "=");
-    else if (after_prefix(line, "version = "))
-        package->version = quoted_after(arena, line, "=");
-    else if (after_prefix(line, "source = { registry"))
-        package->index = quoted_after(arena, line, "=");
-    else if (after_prefix(line, "source = { "))
-        package->source = quoted_after(arena, line, "=");
-    if (after_prefix(line, "source = { editable") || after_prefix(line, "source = { virtual"))
-        package->directory = package->source;
+    FOR_EACH (const Toml, line, lines) {
+        LockedNeed *need = toml_text(line, "name") ? ARENA_COPY(arena, list) : NULL;
+        if (!need)
+            continue;
+        need->name = toml_text(line, "name");
+        need->version = toml_text(line, "version");
+        FOR_EACH (const Toml, extra, toml_items(line, "extra"))
+            list_add(arena, &need->wanted_extras, extra->text);
+        list_add(arena, (List *)&list.from->needs, need);
+    }
 }
 
 UvLock uv_lock_read(Arena *arena, const char *path)
 {
-    UvLock lock = {.arena = arena};
-    Text text = {.arena = arena};
-    file_read(path, (size_t)32 << 20, &text);
-    List lines = string_split(arena, text_string(&text), "\r\n");
-    LockedPackage *package = NULL;
-    const char *table = "";
-    Text conflicts = {.arena = arena};
-    LockedNeed list = {0};
-    FOR_EACH (const char, line, &lines) {
-        table = *line == '[' ? line : table;
-        if (equal(line, "[[package]]")) {
-            package = ARENA_NEW(arena, LockedPackage);
-            list_add(arena, &lock.packages, package);
-        } else if (!package) {
-            text_add(&conflicts, after_prefix(line, "    { package = ") ? line : "");
-        } else if (after_prefix(table, "[package.metadata")) {
-            continue;
-        } else if (ends_with(line, " = [")) {
-            const char *key = string_slice(arena, line, strlen(line) - strlen(" = ["));
-            list = (LockedNeed){package};
-            package->has_wheels |= equal(key, "wheels");
-            list.extra = equal(table, "[package.optional-dependencies]") ? key : NULL;
-            list.group = equal(table, "[package.dev-dependencies]") ? key : NULL;
-        } else if (after_prefix(line, "    { name = ") && list.from == package) {
-            read_need(arena, line, list, package);
-        } else {
-            read_field(arena, line, package);
-        }
+    const Toml *top = toml_read(arena, path);
+    UvLock lock = {arena, .conflicts = toml_items(top, "conflicts")};
+    FOR_EACH (const Toml, table, toml_items(top, "package")) {
+        LockedPackage *package = ARENA_NEW(arena, LockedPackage);
+        const List *source = toml_items(table, "source");
+        const Toml *place = source->count ? source->items[0] : &(Toml){0};
+        *package = (LockedPackage){toml_text(table, "name"), toml_text(table, "version"),
+                                   toml_text(table, "source.registry")};
+        package->source = package->index ? NULL : place->text;
+        package->directory =
+            equal(place->key, "editable") || equal(place->key, "virtual") ? place->text : NULL;
+        package->has_wheels = toml_items(table, "wheels")->count;
+        read_needs(arena, toml_items(table, "dependencies"), (LockedNeed){package});
+        FOR_EACH (const Toml, list, toml_items(table, "optional-dependencies"))
+            read_needs(arena, &list->items, (LockedNeed){package, .extra = list->key});
+        FOR_EACH (const Toml, list, toml_items(table, "dev-dependencies"))
+            read_needs(arena, &list->items, (LockedNeed){package, .group = list->key});
+        list_add(arena, &lock.packages, package);
     }
-    lock.conflicts = text_string(&conflicts);
     return lock;
 }
 
@@ -113,10 +77,13 @@ const char *uv_lock_manifest(Arena *arena, const char *top, const LockedPackage 
 
 bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need)
 {
-    return (need->extra || need->group) &&
-           strstr(lock->conflicts,
-                  format(lock->arena, "{ package = \"%s\", %s = \"%s\" }", need->from->name,
-                         need->extra ? "extra" : "group", need->extra ? need->extra : need->group));
+    FOR_EACH (const Toml, rivals, lock->conflicts)
+        FOR_EACH (const Toml, list, &rivals->items)
+            if (equal(toml_text(list, "package"), need->from->name) &&
+                (equal(toml_text(list, "extra"), need->extra) ||
+                 equal(toml_text(list, "group"), need->group)))
+                return true;
+    return false;
 }
 
 static bool is_met_by(const LockedNeed *need, const LockedPackage *package)

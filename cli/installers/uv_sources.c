@@ -25,11 +25,11 @@ static const char *free_name(const Installer *installer, const UvLock *lock, con
     Arena *arena = lock->arena;
     List indexes = {0};
     list_add_all(arena, &indexes,
-                 toml_items(manifest_read(arena, installer->manifest), "tool.uv.index"));
+                 toml_items(toml_read(arena, installer->manifest), "tool.uv.index"));
     FOR_EACH (const LockedPackage, package, &lock->packages) {
         const char *path = uv_lock_manifest(arena, installer->manifest, package);
         if (path)
-            list_add_all(arena, &indexes, toml_items(manifest_read(arena, path), "tool.uv.index"));
+            list_add_all(arena, &indexes, toml_items(toml_read(arena, path), "tool.uv.index"));
     }
     return manifest_name_for_index(arena, &indexes, url);
 }
@@ -59,9 +59,7 @@ static bool is_plain_name(const char *name)
  * this one pasted twice, may have added it since. */
 static const char *appending(Arena *arena, const char *path, const char *mark, const char *table)
 {
-    Text old = {.arena = arena};
-    file_read(path, 4096, &old);
-    const char *end = strstr(text_string(&old), "\r\n") ? "\\r\\n" : "\\n";
+    const char *end = strstr(file_text(arena, path, 4096), "\r\n") ? "\\r\\n" : "\\n";
     Text text = {.arena = arena};
     text_format(&text, "\\|\\n%s|!s|$|%s", mark, end);
     List lines = string_split(arena, table, "\n");
@@ -74,11 +72,11 @@ void uv_source_commands(const Installer *installer, const UvLock *lock, const ch
                         const Step *step, Script *script)
 {
     Arena *arena = lock->arena;
-    const Toml *inner = manifest_read(arena, member);
+    const Toml *inner = toml_read(arena, member);
     /* The workspace's sources hold for each member, but cannot name a member's index. */
     bool in_member = index_at(inner, step->index) || source_of(arena, inner, step->name);
     const char *path = in_member ? member : installer->manifest;
-    const Toml *top = manifest_read(arena, installer->manifest);
+    const Toml *top = toml_read(arena, installer->manifest);
     const Toml *manifest = in_member ? inner : top;
     const Toml *index = index_at(manifest, step->index);
     index = index ? index : index_at(top, step->index);
@@ -100,7 +98,7 @@ void uv_source_commands(const Installer *installer, const UvLock *lock, const ch
             step_requirement(arena, step));
         return;
     }
-    List *command = script_add(arena, script, "sed", "-zi", "--follow-symlinks", NULL);
+    List *command = script_add(arena, script, NULL, "sed", "-zi", "--follow-symlinks", NULL);
     const char *url = format(arena, "url = \"%s\"", step->index);
     const char *table =
         format(arena, "[[tool.uv.index]]\nname = \"%s\"\n%s\nexplicit = true", name, url);

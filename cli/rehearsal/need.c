@@ -18,12 +18,8 @@ static List imports_from_driver(Arena *arena, const Object *requester, const cha
         const char *name =
             symbols_version_index(&symbols, i) < 2 ? symbols_import(&symbols, i) : NULL;
         const char *rest = name ? after_prefix(name, prefix) : NULL;
-        Import *import = rest && *rest >= 'A' && *rest <= 'Z' && !after_prefix(name, "cuFile")
-                             ? ARENA_NEW(arena, Import)
-                             : NULL;
-        if (import)
-            import->name = name;
-        list_add(arena, &imports, import);
+        if (rest && *rest >= 'A' && *rest <= 'Z' && !after_prefix(name, "cuFile"))
+            list_add(arena, &imports, ARENA_COPY(arena, (Import){.name = name}));
     }
     return imports;
 }

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/common/target.h"
-#include "cli/rehearsal/components.h"
+#include "cli/subject/components.h"
 #include "host/environment.h"
 #include "host/object.h"
 #include "host/search.h"

@@ -8,9 +8,9 @@
 #include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/output.h"
-#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/need.h"
 #include "cli/rehearsal/new_loads.h"
+#include "cli/subject/components.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "host/links.h"
@@ -61,11 +61,8 @@ static const Object *object_at_path(Stage *stage, const char *path)
     if (known)
         return known == &nothing ? NULL : known;
     Object opened;
-    Object *object = object_open(&opened, path) ? NULL : ARENA_NEW(stage->arena, Object);
+    Object *object = object_open(&opened, path) ? NULL : ARENA_COPY(stage->arena, opened);
     map_put(stage->arena, &stage->objects, path, object ? object : &nothing);
-    if (!object)
-        return NULL;
-    *object = opened;
     list_add(stage->arena, &stage->opened, object);
     if (!catalog_parse(path).library)
         list_add(stage->arena, &stage->others, object);
@@ -75,10 +72,9 @@ static const Object *object_at_path(Stage *stage, const char *path)
 static bool enqueue(Stage *stage, Load *load, const char *path, const Requester *parent)
 {
     const Object *object = path ? object_at_path(stage, path) : NULL;
-    Requester *requester = object ? ARENA_NEW(stage->arena, Requester) : NULL;
-    if (!requester)
+    if (!object)
         return false;
-    *requester = (Requester){path, *object, parent};
+    Requester *requester = ARENA_COPY(stage->arena, (Requester){path, *object, parent});
     const char *soname = object_entry_string(object, DT_SONAME);
     if (soname)
         map_put(stage->arena, &load->names, soname, soname);
@@ -113,10 +109,7 @@ static Load load_new(const Stage *stage)
 static const Candidate *already_loaded(Stage *stage, const Loaded *loaded, const char *name)
 {
     const LoadedCopy *holder = loaded_with_soname(stage->context, &loaded->copies, name);
-    Candidate *candidate = holder ? ARENA_NEW(stage->arena, Candidate) : NULL;
-    if (candidate)
-        *candidate = (Candidate){holder->copy, holder};
-    return candidate;
+    return holder ? ARENA_COPY(stage->arena, (Candidate){holder->copy, holder}) : NULL;
 }
 
 static void load_library(Stage *stage, Load *load, const Requester *requester, const char *name,
@@ -124,8 +117,6 @@ static void load_library(Stage *stage, Load *load, const Requester *requester, c
 {
     Context *context = stage->context;
     Need *need = ARENA_NEW(stage->arena, Need);
-    if (!need)
-        return;
     need->query = query_new(context, name, requester, &load->loaded.copies, how);
     need->library = need->query.request.parsed.library;
     need->loaders_choice = already_loaded(stage, &load->loaders_choices, name);
@@ -255,10 +246,9 @@ static List load_entry(Stage *stage, const char *path, const Component *componen
         return (List){0};
     /* A program's $ORIGIN is where it really is. */
     bool is_program = object_is_program(object, path);
-    Requester *program = ARENA_NEW(stage->arena, Requester);
-    if (!program)
-        return (List){0};
-    *program = is_program ? (Requester){path_real(stage->arena, path), *object} : target->program;
+    Requester *program =
+        ARENA_COPY(stage->arena, is_program ? (Requester){path_real(stage->arena, path), *object}
+                                            : target->program);
 
     Load load = load_new(stage);
     load.component = component;
@@ -323,7 +313,7 @@ static List entries_worth_loading(Target *target, const Scan *scan, const Map *o
     size_t done = 0;
     context_init_from(&context, &memory, &target->context);
     FOR_EACH (const Binary, binary, &scan->binaries) {
-        if (!is_entry(target, scan, binary) || arena_exhausted())
+        if (!is_entry(target, scan, binary))
             continue;
         if (is_singled_out(target, binary)) {
             list_add(target->arena, &entries, binary);
@@ -379,12 +369,9 @@ static const Requester *reached_from(Stage *stage, const char *entry, const Requ
 {
     List reached = same_path(entry, sought->path) ? (List){0} : load_entry(stage, entry, NULL);
     FOR_EACH (const Requester, requester, &reached) {
-        Requester *found =
-            same_path(requester->path, sought->path) ? ARENA_NEW(stage->arena, Requester) : NULL;
-        if (found) {
-            *found = (Requester){sought->path, sought->object, requester->parent};
-            return found;
-        }
+        if (same_path(requester->path, sought->path))
+            return ARENA_COPY(stage->arena,
+                              (Requester){sought->path, sought->object, requester->parent});
     }
     return NULL;
 }

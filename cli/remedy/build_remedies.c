@@ -18,19 +18,19 @@ static bool links_framework(const Object *file)
     return false;
 }
 
-const Installed *framework_at_odds(Context *context, const Inventory *inventory,
-                                   const Installed *user, const Object *file, int major)
+const Package *framework_at_odds(Context *context, const Inventory *inventory, const Package *user,
+                                 const Object *file, int major)
 {
-    const Installed *framework = user && major ? leading_framework(context, inventory) : NULL;
+    const Package *framework = user && major ? leading_framework(context, inventory) : NULL;
     int usual = framework ? installed_major(context, framework) : 0;
-    if (usual <= 0 || usual == major || user == framework || is_nvidias_package(user->package.name))
+    if (usual <= 0 || usual == major || user == framework || is_nvidias_package(user->name))
         return NULL;
     size_t cursor = 0;
     bool needs_runtime = false;
     for (const char *name; (name = object_next_needed(file, &cursor));)
         needs_runtime |= after_prefix(name, "libcudart.so") != NULL;
     return needs_runtime || links_framework(file) || requires_framework(user, framework) ||
-                   after_prefix(user->package.name, "cupy-")
+                   after_prefix(user->name, "cupy-")
                ? framework
                : NULL;
 }
@@ -42,27 +42,27 @@ const char *two_builds_text(Arena *arena, const char *misfit, int misfit_major, 
                   usual_major);
 }
 
-Remedy remedy_swap_for_twin(Context *context, const Inventory *inventory, const Installed *misfit,
+Remedy remedy_swap_for_twin(Context *context, const Inventory *inventory, const Package *misfit,
                             int major)
 {
     Arena *scratch = context->scratch;
-    const Package *package = &misfit->package;
+    const Package *package = misfit;
     Twin twin = package_for_major(scratch, package->name, package->version_text, major);
     if (!twin.name || misfit->build || first_requirement_of(inventory, misfit))
         return (Remedy){0};
     /* The two install the same files, so one that is there already has been overwritten. */
-    const Installed *present = inventory_find(inventory, twin.name);
+    const Package *present = inventory_find(inventory, twin.name);
     return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, package->name}),
                        present
-                           ? remedy_reinstall(context, &present->package)
+                           ? remedy_reinstall(context, present)
                            : remedy_of(scratch, (Step){STEP_INSTALL, twin.name, twin.specifier}));
 }
 
-Remedy remedy_build_for_major(Context *context, const Inventory *inventory, const Installed *misfit,
+Remedy remedy_build_for_major(Context *context, const Inventory *inventory, const Package *misfit,
                               int major)
 {
     Arena *scratch = context->scratch;
-    const char *name = misfit->package.name;
+    const char *name = misfit->name;
     Remedy swap = remedy_swap_for_twin(context, inventory, misfit, major);
     if (swap.steps.count)
         return swap;
@@ -79,25 +79,24 @@ Remedy remedy_build_for_major(Context *context, const Inventory *inventory, cons
                is_torch && !misfit->build ? ", and pytorch.org has others" : ""));
 }
 
-static bool is_framework_odd(Context *context, const Inventory *inventory,
-                             const Installed *framework)
+static bool is_framework_odd(Context *context, const Inventory *inventory, const Package *framework)
 {
     Arena *scratch = context->scratch;
-    List pins = pins_on(context, inventory, framework->package.name, framework->build);
+    List pins = pins_on(context, inventory, framework->name, framework->build);
     size_t broken = 0;
     FOR_EACH (const Dependency, pin, &pins)
         broken += !dependency_allows(scratch, pin, framework);
     return broken > 1 && !remedy_for_conflict(scratch, &pins).steps.count &&
-           !index_of_build(scratch, &framework->package) &&
+           !index_of_build(scratch, framework) &&
            after_prefix(within_pins(scratch, &pins, NULL), "==");
 }
 
-Remedy remedy_for_extension(Context *context, const Inventory *inventory,
-                            const Installed *extension, const Installed *framework)
+Remedy remedy_for_extension(Context *context, const Inventory *inventory, const Package *extension,
+                            const Package *framework)
 {
     Arena *scratch = context->scratch;
-    const Package *usual = &framework->package;
-    const char *name = extension->package.name;
+    const Package *usual = framework;
+    const char *name = extension->name;
     if (is_framework_odd(context, inventory, framework))
         return remedy_change_version(context, inventory, framework, NULL);
     const char *fitting = equal(usual->name, "torch") && !extension->build
@@ -105,9 +104,9 @@ Remedy remedy_for_extension(Context *context, const Inventory *inventory,
                               : NULL;
     /* If that is what is installed, it differs in its build, which no version picks out. */
     const Dependency *pin = installed_requires(extension, usual->name);
-    if (!fitting || specifiers_allow(scratch, fitting, extension->package.version_text))
+    if (!fitting || specifiers_allow(scratch, fitting, extension->version_text))
         return remedy_in_words(scratch, format(scratch, "replace %s with a build for %s, or %s",
-                                               name, installed_text(scratch, framework),
+                                               name, package_text(scratch, framework),
                                                pin && !dependency_allows(scratch, pin, framework)
                                                    ? format(scratch, "change to %s%s", usual->name,
                                                             pin->requirement.specifiers)

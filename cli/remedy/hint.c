@@ -4,11 +4,6 @@
 #include "cli/installers/script.h"
 #include "policy/advice/advice.h"
 
-static void add_part(Text *text, const char *part)
-{
-    text_format(text, "%s%s", text->length ? " && " : "", part);
-}
-
 const char *hint_text(Context *context, Remedy remedy)
 {
     Arena *scratch = context->scratch;
@@ -21,11 +16,10 @@ const char *hint_text(Context *context, Remedy remedy)
         Script script = script_for(&installer, &package_steps);
         if (script.by_hand)
             return script.by_hand;
-        FOR_EACH (const List, command, &script.commands)
-            add_part(&text, command_text(scratch, command));
+        text_add(&text, script_text(scratch, &script));
     }
     FOR_EACH (const Step, step, &remedy.steps)
         if (!step_changes_packages(step))
-            add_part(&text, step_text(context, step));
+            text_format(&text, "%s%s", text.length ? " && " : "", step_text(context, step));
     return text.data;
 }

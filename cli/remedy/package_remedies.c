@@ -65,10 +65,10 @@ static Remedy keeping_pins(Context *context, const Inventory *inventory, Step st
     return remedy_of(scratch, step);
 }
 
-Remedy remedy_change_version(Context *context, const Inventory *inventory,
-                             const Installed *installed, const char *wanted)
+Remedy remedy_change_version(Context *context, const Inventory *inventory, const Package *installed,
+                             const char *wanted)
 {
-    Step step = {STEP_INSTALL, installed->package.name, wanted};
+    Step step = {STEP_INSTALL, installed->name, wanted};
     step.conda_major = installed->build ? conda_major(context) : 0;
     if (installed->build && !step.conda_major)
         return remedy_in_words(context->scratch, format(context->scratch, "have conda install %s%s",
@@ -78,7 +78,7 @@ Remedy remedy_change_version(Context *context, const Inventory *inventory,
 
 static int usual_major(Context *context, const Inventory *inventory)
 {
-    const Installed *framework = leading_framework(context, inventory);
+    const Package *framework = leading_framework(context, inventory);
     int major = framework ? installed_major(context, framework) : 0;
     if (major > 0)
         return major;
@@ -103,22 +103,22 @@ static Step step_to_supply(Context *context, const Inventory *inventory, const L
     return (Step){STEP_INSTALL, supplier.name, supplier.specifier};
 }
 
-static const Installed *step_target(const Inventory *inventory, const Step *step)
+static const Package *step_target(const Inventory *inventory, const Step *step)
 {
     return map_get(step->conda_major ? &inventory->conda_packages : &inventory->wheels, step->name);
 }
 
-static const char *who_needs(Arena *arena, const Installed *user)
+static const char *who_needs(Arena *arena, const Package *user)
 {
-    return format(arena, "%s needs", user ? installed_text(arena, user) : "this file");
+    return format(arena, "%s needs", user ? package_text(arena, user) : "this file");
 }
 
 /* The package that lists a copy which is not there, or NULL. conda has one package for a file, and
  * another for the links to it. */
-static const Installed *owner_of_lost(Context *context, const Inventory *inventory,
-                                      const Library *library, Version abi)
+static const Package *owner_of_lost(Context *context, const Inventory *inventory,
+                                    const Library *library, Version abi)
 {
-    const Installed *owner = NULL;
+    const Package *owner = NULL;
     FOR_EACH (const char, path, &inventory->files) {
         LibraryName name = catalog_parse(path);
         if (name.library == library && version_equal(name.abi, abi) && name.kind != NAME_RENAMED &&
@@ -129,7 +129,7 @@ static const Installed *owner_of_lost(Context *context, const Inventory *invento
 }
 
 Remedy remedy_install(Context *context, const Inventory *inventory, const Library *library,
-                      Version abi, int major, const Installed *user)
+                      Version abi, int major, const Package *user)
 {
     Arena *scratch = context->scratch;
     major = major || !user || installed_major(context, user) < 0 ? major
@@ -137,36 +137,35 @@ Remedy remedy_install(Context *context, const Inventory *inventory, const Librar
     Step step = step_to_supply(context, inventory, library, abi, major);
     if (!step.name)
         return (Remedy){0};
-    const Installed *installed = step_target(inventory, &step);
-    const Installed *lost =
-        step.conda_major ? owner_of_lost(context, inventory, library, abi) : NULL;
+    const Package *installed = step_target(inventory, &step);
+    const Package *lost = step.conda_major ? owner_of_lost(context, inventory, library, abi) : NULL;
     if (lost)
-        return remedy_reinstall(context, &lost->package);
-    const char *version = installed ? installed->package.version_text : NULL;
+        return remedy_reinstall(context, lost);
+    const char *version = installed ? installed->version_text : NULL;
     /* If the installer believes that it is there, its file has been lost. */
     if (version && (!step.value || specifiers_allow(scratch, step.value, version)))
-        return remedy_reinstall(context, &installed->package);
+        return remedy_reinstall(context, installed);
 
     /* One package holds either cuDNN 8 or 9. A release that suits the one in place harms nobody. */
     const KnownReleases *suited =
         installed && user && !user->build && equal(library->family, "cudnn")
-            ? releases_for(user->package.name, major, installed->package.version.parts[0])
+            ? releases_for(user->name, major, installed->version.parts[0])
             : NULL;
-    if (suited && !specifiers_allow(scratch, suited->versions, user->package.version_text))
+    if (suited && !specifiers_allow(scratch, suited->versions, user->version_text))
         return remedy_change_version(context, inventory, user, suited->versions);
     return keeping_pins(context, inventory, step, who_needs(scratch, user));
 }
 
 Remedy remedy_upgrade(Context *context, const Inventory *inventory, const Copy *too_old,
-                      const Installed *user)
+                      const Package *user)
 {
     Arena *scratch = context->scratch;
     Step step = step_to_supply(context, inventory, too_old->library, too_old->abi,
                                copy_major(context, too_old));
     if (!step.name)
         return (Remedy){0};
-    const Installed *installed = step_target(inventory, &step);
-    const char *old = installed ? installed->package.version_text
+    const Package *installed = step_target(inventory, &step);
+    const char *old = installed ? installed->version_text
                                 : version_text(scratch, copy_version(context, too_old, true));
     /* pip's -U takes the newest unasked, but a pin may stand in the way. */
     bool is_pinned = pins_on(context, inventory, step.name, step.conda_major).count;
@@ -178,14 +177,14 @@ Remedy remedy_upgrade(Context *context, const Inventory *inventory, const Copy *
 }
 
 Remedy remedy_other_major(Context *context, const Inventory *inventory, const Copy *wrong,
-                          int major, const Installed *user)
+                          int major, const Package *user)
 {
     Arena *scratch = context->scratch;
     Remedy install = remedy_install(context, inventory, wrong->library, wrong->abi, major, user);
     /* The toolkit's wheels have a directory for each major. The others install to one path. */
-    const Installed *owner = wrong->library->traits & TRAIT_TOOLKIT
-                                 ? NULL
-                                 : inventory_owner(inventory, scratch, wrong->path);
+    const Package *owner = wrong->library->traits & TRAIT_TOOLKIT
+                               ? NULL
+                               : inventory_owner(inventory, scratch, wrong->path);
     const Step *step = install.steps.count ? install.steps.items[0] : NULL;
     if (!owner || !step || step->kind != STEP_INSTALL || owner->build)
         return install;
@@ -195,19 +194,18 @@ Remedy remedy_other_major(Context *context, const Inventory *inventory, const Co
             scratch,
             format(scratch,
                    "%s requires %s, which %s would overwrite. Use builds for one CUDA major",
-                   installed_text(scratch, required->from), owner->package.name, step->name));
-    return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, owner->package.name}),
-                       install);
+                   package_text(scratch, required->from), owner->name, step->name));
+    return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, owner->name}), install);
 }
 
 const char *pins_of_copy_text(Context *context, const Inventory *inventory, const Copy *copy)
 {
     Arena *scratch = context->scratch;
-    const Installed *owner = inventory_owner(inventory, scratch, copy->path);
+    const Package *owner = inventory_owner(inventory, scratch, copy->path);
     if (!owner)
         return "";
-    List pins = pins_on(context, inventory, owner->package.name, owner->build);
-    const char *newer = format(scratch, ">%s", owner->package.version_text);
+    List pins = pins_on(context, inventory, owner->name, owner->build);
+    const char *newer = format(scratch, ">%s", owner->version_text);
     const Dependency *holding = NULL;
     const Dependency *broken = NULL;
     FOR_EACH (const Dependency, pin, &pins) {
@@ -220,7 +218,6 @@ const char *pins_of_copy_text(Context *context, const Inventory *inventory, cons
     if (broken)
         text_format(&text, "; %s", pin_text(scratch, broken));
     if (holding)
-        text_format(&text, "; %s pins the installed version",
-                    installed_text(scratch, holding->from));
+        text_format(&text, "; %s pins the installed version", package_text(scratch, holding->from));
     return text_string(&text);
 }

@@ -11,7 +11,7 @@ static bool is_extra_installed(Arena *arena, const Inventory *inventory, const D
     FOR_EACH (const Dependency, dependency, &member->from->dependencies) {
         if (!equal(dependency->extra, member->extra))
             continue;
-        const Installed *target = inventory_target(inventory, dependency);
+        const Package *target = inventory_target(inventory, dependency);
         if (target ? !dependency_allows(arena, dependency, target) : dependency != member)
             return false;
     }
@@ -33,7 +33,7 @@ List pins_on(Context *context, const Inventory *inventory, const char *name, boo
 const char *pin_text(Arena *arena, const Dependency *pin)
 {
     const PackageRequirement *requirement = &pin->requirement;
-    return format(arena, "%s pins %s%s%s%s", installed_text(arena, pin->from), requirement->name,
+    return format(arena, "%s pins %s%s%s%s", package_text(arena, pin->from), requirement->name,
                   requirement->specifiers, requirement->build ? " " : "",
                   requirement->build ? requirement->build : "");
 }

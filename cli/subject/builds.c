@@ -12,17 +12,8 @@
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/package_names.h"
 
-/* conda's build strings are as in cuda129_mkl and py311_cuda12.1_cudnn8. */
-static int major_in_build(const char *build)
-{
-    const char *at = strstr(build, "cuda");
-    at = at ? at + strlen("cuda") : "";
-    int number = read_number(&at);
-    return number < 10 || number >= 200 ? 0 : number < 100 ? number : number / 10;
-}
-
 /* Reads `cuda: Optional[str] = '12.8'`, `cuda = None` and `('is_cuda_build', False)`. */
-static int major_in_build_file(Arena *arena, const Installed *installed, const KnownPackage *known)
+static int major_in_build_file(Arena *arena, const Package *installed, const KnownPackage *known)
 {
     Text text = {.arena = arena};
     text_add(&text, "\n");
@@ -45,13 +36,14 @@ static int major_in_build_file(Arena *arena, const Installed *installed, const K
     return 0;
 }
 
-int stated_major(Context *context, const Installed *installed)
+int stated_major(Context *context, const Package *installed)
 {
-    const Package *package = &installed->package;
+    const Package *package = installed;
     const KnownPackage *known = known_package(package->name);
     const char *build = installed->build ? installed->build : package->version_text;
     int major = major_in_package_name(package->name, package->version_text);
-    major = major || !installed->build ? major : major_in_build(build);
+    /* conda's build strings are as in cuda129_mkl and py311_cuda12.1_cudnn8. */
+    major = major || !installed->build ? major : cuda_tag(build, "_0123456789").parts[0];
     if (major || !known->project[0])
         return major;
     if (known->traits & PACKAGE_CPU_ONLY || strstr(build, "cpu"))
@@ -68,10 +60,10 @@ static int major_of_dependency(const Dependency *dependency)
                : 0;
 }
 
-int installed_major(Context *context, const Installed *installed)
+int installed_major(Context *context, const Package *installed)
 {
     int major = stated_major(context, installed);
-    const Package *package = &installed->package;
+    const Package *package = installed;
     if (major)
         return major;
     bool is_framework = package_has_trait(package->name, PACKAGE_FRAMEWORK);
@@ -89,34 +81,34 @@ int installed_major(Context *context, const Installed *installed)
     return releases ? releases->major : major;
 }
 
-bool is_left_to_cpu(Context *context, const Inventory *inventory, const Installed *installed)
+bool is_left_to_cpu(Context *context, const Inventory *inventory, const Package *installed)
 {
     int major = installed_major(context, installed);
     if (major == BUILT_WITHOUT_CUDA)
         return true;
-    if (installed->build || !package_has_trait(installed->package.name, PACKAGE_GPU_OPTIONAL))
+    if (installed->build || !package_has_trait(installed->name, PACKAGE_GPU_OPTIONAL))
         return false;
     /* NCCL comes with packages that never use a GPU. */
-    FOR_EACH (const Installed, other, &inventory->packages)
-        if (is_nvidias_package(other->package.name) && !strstr(other->package.name, "nccl") &&
+    FOR_EACH (const Package, other, &inventory->packages)
+        if (is_nvidias_package(other->name) && !strstr(other->name, "nccl") &&
             stated_major(context, other) == major)
             return false;
     return true;
 }
 
-const Installed *leading_framework(Context *context, const Inventory *inventory)
+const Package *leading_framework(Context *context, const Inventory *inventory)
 {
-    const Installed *best = NULL;
+    const Package *best = NULL;
     int best_rank = 0;
-    FOR_EACH (const Installed, installed, &inventory->packages) {
-        const KnownPackage *known = known_package(installed->package.name);
+    FOR_EACH (const Package, installed, &inventory->packages) {
+        const KnownPackage *known = known_package(installed->name);
         if (!(known->traits & PACKAGE_FRAMEWORK))
             continue;
         /* One that has no choice of major leaves the other to change. */
         int rank = is_left_to_cpu(context, inventory, installed) ? 1
                    : known->traits & PACKAGE_ONE_MAJOR           ? 3
                                                                  : 2;
-        const KnownPackage *rival = best ? known_package(best->package.name) : NULL;
+        const KnownPackage *rival = best ? known_package(best->name) : NULL;
         /* conda's packages come first, and their wheels' records are only a part of them. */
         bool is_part =
             rival && best->build && !installed->build && equal(known->project, rival->project);
@@ -128,9 +120,9 @@ const Installed *leading_framework(Context *context, const Inventory *inventory)
     return best;
 }
 
-bool requires_framework(const Installed *installed, const Installed *framework)
+bool requires_framework(const Package *installed, const Package *framework)
 {
-    const char *project = known_package(framework->package.name)->project;
+    const char *project = known_package(framework->name)->project;
     FOR_EACH (const Dependency, dependency, &installed->dependencies)
         if (!dependency->extra &&
             equal(known_package(dependency->requirement.name)->project, project))
@@ -138,16 +130,16 @@ bool requires_framework(const Installed *installed, const Installed *framework)
     return false;
 }
 
-const Installed *package_built_for(Context *context, const Inventory *inventory, int major)
+const Package *package_built_for(Context *context, const Inventory *inventory, int major)
 {
-    const Installed *found = NULL;
-    FOR_EACH (const Installed, installed, &inventory->packages) {
-        const char *name = installed->package.name;
+    const Package *found = NULL;
+    FOR_EACH (const Package, installed, &inventory->packages) {
+        const char *name = installed->name;
         if (is_nvidias_package(name) || installed_major(context, installed) != major)
             continue;
         if (package_has_trait(name, PACKAGE_FRAMEWORK))
             return installed;
-        if (!found || installed_requires(installed, found->package.name) ||
+        if (!found || installed_requires(installed, found->name) ||
             (known_package(name)->name[0] && !installed_requires(found, name)))
             found = installed;
     }
@@ -156,8 +148,8 @@ const Installed *package_built_for(Context *context, const Inventory *inventory,
 
 const char *file_with_package(Context *context, const Inventory *inventory, const char *path)
 {
-    const Installed *owner = inventory_owner(inventory, context->scratch, path);
+    const Package *owner = inventory_owner(inventory, context->scratch, path);
     return owner ? format(context->scratch, "%s (%s)", path_base(path),
-                          installed_text(context->scratch, owner))
+                          package_text(context->scratch, owner))
                  : path_base(path);
 }

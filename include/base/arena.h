@@ -20,6 +20,11 @@ void arena_seed(Arena *arena, void *storage, size_t size);
 void *arena_alloc(Arena *arena, size_t size);
 #define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 
+/* A copy of a value, or NULL. */
+void *arena_copy(Arena *arena, const void *bytes, size_t size);
+#define ARENA_COPY(arena, ...) \
+    arena_copy(arena, (__typeof__(__VA_ARGS__)[]){__VA_ARGS__}, sizeof(__VA_ARGS__))
+
 /* Invalidates every piece, and keeps the first block for the next use. */
 void arena_reset(Arena *arena);
 void arena_release(Arena *arena);

@@ -40,11 +40,15 @@ List string_split(Arena *arena, const char *string, const char *separators);
 
 /* NULL equals nothing. */
 bool equal(const char *a, const char *b);
+bool equal_or_both_null(const char *a, const char *b);
 bool equal_ignoring_case(const char *a, const char *b);
 bool ends_with(const char *string, const char *suffix);
 
 /* What follows the prefix, or NULL if the string does not start with it. */
 const char *after_prefix(const char *string, const char *prefix);
+
+/* Some editors start a file with a byte order mark. */
+const char *without_bom(const char *text);
 
 /* The next newline, or the end of the string. */
 const char *line_end(const char *at);

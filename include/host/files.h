@@ -28,8 +28,15 @@ bool same_file(const FileStatus *a, const FileStatus *b);
 bool same_content(const FileStatus *a, const FileStatus *b);
 bool same_path(const char *a, const char *b);
 
+/* As sys_open() and access(), under the root. */
+int file_open(const char *path, int flags);
+bool file_allows(const char *path, int use);
+
 /* Appends a regular file to the text. One longer than the limit is cut there, with -EFBIG. */
 int file_read(const char *path, size_t limit, Text *content);
+
+/* The same where errors do not matter: "" if it cannot be read. */
+const char *file_text(Arena *arena, const char *path, size_t limit);
 
 typedef struct {
     const unsigned char *bytes;

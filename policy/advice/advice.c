@@ -10,10 +10,8 @@
 void advice_add(Context *context, Advice *advice, const char *label, const Copy *copy,
                 const char *note)
 {
-    Evidence *evidence = ARENA_NEW(context->scratch, Evidence);
-    if (evidence)
-        *evidence = (Evidence){label, copy, note};
-    list_add(context->scratch, &advice->evidence, evidence);
+    list_add(context->scratch, &advice->evidence,
+             ARENA_COPY(context->scratch, (Evidence){label, copy, note}));
 }
 
 static const char *path_word(Context *context, const char *path)

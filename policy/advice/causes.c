@@ -14,7 +14,6 @@
 #include "policy/catalog/names.h"
 #include "policy/config/policy.h"
 #include "policy/copies/copy_facts.h"
-#include "policy/copies/provenance.h"
 #include "policy/copies/resolve.h"
 #include "policy/copies/survey.h"
 #include "policy/decide/candidate.h"

@@ -1,14 +1,9 @@
 #include "policy/advice/remedy.h"
 
-#include "base/text.h"
-
 Remedy remedy_of(Arena *arena, Step step)
 {
     Remedy remedy = {0};
-    Step *kept = ARENA_NEW(arena, Step);
-    if (kept)
-        *kept = step;
-    list_add(arena, &remedy.steps, kept);
+    list_add(arena, &remedy.steps, ARENA_COPY(arena, step));
     return remedy;
 }
 

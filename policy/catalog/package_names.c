@@ -10,17 +10,26 @@ static const char numbered_as_cuda[][20] = {
     "cuda-bindings",     "cuda-python",      "cuda-toolkit",    "nvidia-cuda-runtime",
     "nvidia-cuda-nvrtc", "nvidia-cuda-nvcc", "nvidia-nvjitlink"};
 
-/* After the separator: cu12, cuda12x, cuda12 or cu128, to the end of a word. */
-static int major_in_words(const char *text, char separator)
+Version cuda_tag(const char *text, const char *separators)
 {
-    for (const char *at = text; (at = strchr(at, separator)); at++) {
-        const char *rest = after_prefix(at + 1, "cuda");
-        rest = rest ? rest : after_prefix(at + 1, "cu");
-        int number = rest ? read_number(&rest) : -1;
-        if (number >= 10 && number < 1000 && (separator == '+' || !*rest || strchr("x-", *rest)))
-            return number < 100 ? number : number / 10;
+    int number = 0;
+    for (const char *at = text; (at = strstr(at, "cu")); at++) {
+        const char *rest = after_prefix(at, "cuda") ? at + strlen("cuda") : at + strlen("cu");
+        int found = at == text || strchr(separators, at[-1]) ? read_number(&rest) : -1;
+        number = found >= 10 && found < 200 ? found : number;
     }
-    return 0;
+    return number < 100 ? (Version){{number}, number != 0}
+                        : (Version){{number / 10, number % 10}, 2};
+}
+
+const char *without_cuda_tag(Arena *arena, const char *name)
+{
+    Text text = {.arena = arena};
+    List words = string_split(arena, name, "-");
+    FOR_EACH (const char, word, &words)
+        if (!text.length || !cuda_tag(word, "").count)
+            text_format(&text, "%s%s", text.length ? "-" : "", word);
+    return text_string(&text);
 }
 
 int major_in_package_name(const char *name, const char *version)
@@ -30,6 +39,6 @@ int major_in_package_name(const char *name, const char *version)
         if (major >= 10)
             return major;
     }
-    int major = major_in_words(name, '-');
-    return major ? major : major_in_words(version, '+');
+    int major = cuda_tag(name, "-").parts[0];
+    return major ? major : cuda_tag(version, "+").parts[0];
 }

@@ -42,10 +42,10 @@ static void add_own_pairs(Parser *parser, const Node *map, List *pairs, List *to
 {
     size_t first_own = pairs->count;
     for (size_t i = 0; i + 1 < map->children.count && !parser->policy->error; i += 2) {
-        Pair *pair = ARENA_NEW(parser->scratch, Pair);
+        Pair *pair =
+            ARENA_COPY(parser->scratch, (Pair){map->children.items[i], map->children.items[i + 1]});
         if (!pair)
             return;
-        *pair = (Pair){map->children.items[i], map->children.items[i + 1]};
         if (pair->key->kind != NODE_WORD) {
             parser_fail(parser, pair->key, "a key must be a word");
         } else if (!equal(pair->key->word, "<<")) {
@@ -118,12 +118,12 @@ static void read_ignored(Parser *parser, const Node *node)
     }
     const char *word = is_pair ? format(arena, "%s:%s", pair[0]->word, pair[1]->word) : node->word;
     const char *colon = strchr(word, ':');
-    Ignored *ignored = ARENA_NEW(arena, Ignored);
-    if (ignored)
-        *ignored =
+    list_add(
+        arena, &parser->policy->ignored,
+        ARENA_COPY(
+            arena,
             (Ignored){string_slice(arena, word, colon ? (size_t)(colon - word) : strlen(word)),
-                      colon ? package_name(arena, colon + 1, strlen(colon + 1)) : NULL, node->at};
-    list_add(arena, &parser->policy->ignored, ignored);
+                      colon ? package_name(arena, colon + 1, strlen(colon + 1)) : NULL, node->at}));
 }
 
 static void read_check(Parser *parser, const Node *node)

@@ -57,7 +57,7 @@ static const char *text_of(Text *text, const Package *package, const char *file)
 
 static bool names_as_requirement(Arena *scratch, const char *metadata, const char *name)
 {
-    List lines = metadata_values(scratch, metadata, "Requires-Dist:");
+    List lines = metadata_values(scratch, metadata, "Requires-Dist");
     FOR_EACH (const char, line, &lines) {
         PackageRequirement requirement;
         if (requirement_parse(scratch, line, &requirement) && equal(requirement.name, name))
@@ -69,14 +69,11 @@ static bool names_as_requirement(Arena *scratch, const char *metadata, const cha
 static bool serves_package(const Trial *trial, const char *site, const Package *package)
 {
     Arena *scratch = trial->context->scratch;
-    List lines = string_split(scratch, text_of(&(Text){.arena = scratch}, package, "RECORD"), "\n");
-    FOR_EACH (const char, line, &lines) {
-        const char *comma = strchr(line, ',');
-        if (comma &&
-            !serves_file(trial, path_join(scratch, site,
-                                          string_slice(scratch, line, (size_t)(comma - line)))))
+    List entries =
+        record_entries(scratch, text_of(&(Text){.arena = scratch}, package, "RECORD"), NULL);
+    FOR_EACH (const RecordEntry, entry, &entries)
+        if (!serves_file(trial, path_join(scratch, site, entry->path)))
             return false;
-    }
     return true;
 }
 

@@ -34,10 +34,7 @@ List imports_from(Arena *arena, const Object *requester, const char *needed)
             version || (!needs.count && index < 2) ? symbols_import(&symbols, i) : NULL;
         if (!name || (!version && !library_claims_symbol(library, name)))
             continue;
-        Import *import = ARENA_NEW(arena, Import);
-        if (import)
-            *import = (Import){name, version};
-        list_add(arena, &imports, import);
+        list_add(arena, &imports, ARENA_COPY(arena, (Import){name, version}));
     }
     return imports;
 }

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/environment.h"
-#include "host/packages.h"
 #include "policy/catalog/known_packages.h"
+#include "policy/catalog/package_names.h"
 
 /* pip renames a directory to start with this while it uninstalls, and leaves it so if it is killed.
  */
@@ -38,7 +38,7 @@ static void add_per_major(Machine *machine, const char *home, List *directories)
 {
     List children = machine_glob(machine, &machine->scratch, home, "cu");
     FOR_EACH (const char, child, &children)
-        if (cuda_major_in_name(path_base(child), '/'))
+        if (cuda_tag(path_base(child), "/").parts[0])
             add(machine, directories, child, "lib");
 }
 
@@ -51,7 +51,7 @@ void layout_of_site(Machine *machine, const Library *library, const char *site, 
     List unknown = {0};
     FOR_EACH (const char, home, &homes) {
         const char *name = path_base(home);
-        if (cuda_major_in_name(name, '/')) {
+        if (cuda_tag(name, "/").parts[0]) {
             add(machine, directories, home, "lib");
         } else if (is_home_of(library, name)) {
             add(machine, directories, site, library->directory);

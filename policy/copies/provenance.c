@@ -12,20 +12,11 @@
 #include "host/search.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
+#include "policy/catalog/package_names.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/embedded_version.h"
 #include "policy/copies/file_cache.h"
 #include "policy/copies/imports.h"
-
-static const char *without_cuda_suffix(Arena *arena, const char *name)
-{
-    Text text = {.arena = arena};
-    List words = string_split(arena, name, "-");
-    FOR_EACH (const char, word, &words)
-        if (!cuda_major_in_name(word, '-'))
-            text_format(&text, "%s%s", text.length ? "-" : "", word);
-    return text_string(&text);
-}
 
 /* Outside a site-packages, as after `pip install --target`, the wheel's layout gives it away. */
 static const char *site_of(Arena *arena, const Library *library, const char *directory)
@@ -50,17 +41,19 @@ static List wheels_that_list(Context *context, const Copy *copy, const char *dir
     const char *inside = site ? path_within(directory, site) : NULL;
     if (!inside || !oldest)
         return owners;
-    const char *newest = without_cuda_suffix(scratch, library_wheel(scratch, copy->library, 99));
+    const char *newest = without_cuda_tag(scratch, library_wheel(scratch, copy->library, 99));
     const char *file = path_join(scratch, inside, path_base(copy->path));
 
     List packages = packages_in(&context->machine, scratch, site, string_slice(scratch, oldest, 4));
     FOR_EACH (const Package, package, &packages) {
-        const char *name = without_cuda_suffix(scratch, package->name);
+        const char *name = without_cuda_tag(scratch, package->name);
         RecordEntry entry;
         if ((equal(name, oldest) || equal(name, newest)) &&
             package_lists(scratch, package, file, &entry))
             list_add(scratch,
-                     !entry.size || entry.size == copy->file->status.size ? &owners : &overwritten,
+                     entry.size <= 0 || (uint64_t)entry.size == copy->file->status.size
+                         ? &owners
+                         : &overwritten,
                      package);
     }
     FOR_EACH (Package, package, &overwritten)
@@ -180,11 +173,12 @@ static int major_of_neighbours(Context *context, const Copy *copy)
 
 static int major_from_surroundings(Context *context, const Copy *copy)
 {
-    int major = cuda_major_in_name(copy_real_directory(context, copy), '/');
-    if (major && strstr(copy_real_directory(context, copy), "/nvidia/"))
+    const char *in_wheels = strstr(copy_real_directory(context, copy), "/nvidia/cu");
+    int major = in_wheels ? cuda_tag(in_wheels, "/").parts[0] : 0;
+    if (major)
         return major;
     const Package *owner = sure_owner(context, copy);
-    if (owner && (major = cuda_major_in_name(owner->name, '-')))
+    if (owner && (major = cuda_tag(owner->name, "-").parts[0]))
         return major;
     const char *prefix = conda_prefix_of(context, copy);
     if (prefix && (major = conda_declared_major(&context->machine, context->scratch, prefix)))

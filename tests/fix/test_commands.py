@@ -130,6 +130,40 @@ def test_pixi_is_never_told_to_empty_a_feature(scene, has_twin, more, expected):
     assert hint(scene, prefix).startswith(expected)
 
 
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("\n", "\r\n"),
+        ("[project]", "\ufeff[project]"),
+        ("\n", "\n\n  # A comment.\n"),
+        ("cupy-cuda13x", "CuPy_CUDA13x"),
+        ('"', "'"),
+        ("[tool.pixi.feature.gpu.", '[ tool.pixi."feature".gpu.'),
+    ],
+)
+@pytest.mark.parametrize("tool", ["uv", "pixi"])
+def test_manifest_as_people_write_it_gives_the_same_hint(scene, tool, old, new):
+    manifest = '[project]\nname = "app"\n'
+    if tool == "uv":
+        prefix = scene.venv(".venv")
+        manifest += 'dependencies = [\n"cupy-cuda13x[all]>=13",\n]\n'
+        lock = '[[package]]\nname = "app"\nsource = { virtual = "." }\n'
+        lock += 'dependencies = [{ name = "cupy-cuda13x" }]\n'
+    else:
+        prefix, lock = scene.conda(".pixi/envs/default"), ""
+        manifest += "[tool.pixi.feature.gpu.pypi-dependencies]\n"
+        manifest += 'cupy-cuda13x = { version = ">=13", extras = ["all"] }\n'
+    torch(prefix)
+    wheel(prefix, "cupy-cuda13x", "13.6.0", "cupy/core.so", ["libcudart.so.13"])
+    (scene.root / f"{tool}.lock").write_text(lock)
+    (scene.root / "pyproject.toml").write_text(manifest)
+    clean = hint(scene, prefix)
+
+    (scene.root / "pyproject.toml").write_bytes(manifest.replace(old, new).encode())
+
+    assert "'cupy-cuda12x[all]>=13'" in clean and hint(scene, prefix) == clean
+
+
 def test_conda_is_given_its_own_spelling_of_a_name(scene):
     prefix = scene.conda(cuda="12.8")
     file = prefix.add(CUDART, "12.8.90")
@@ -163,12 +197,12 @@ def test_build_from_another_index_is_reinstalled_from_there(scene, manager, expe
     assert hint(scene, venv).endswith(expected)
 
 
-def test_module_words_its_hint_for_the_project_too(scene):
+def test_module_leaves_the_projects_command_to_fix(scene):
     venv = scene.venv(".venv")
     extension = standins.extension(venv.site.path / "a/a.so", [CUDART])
     uv_project(scene.root, "version = 1\n")
 
     (message,) = scene.audited(venv.python, f"open {extension}").messages
 
-    assert message.endswith(f"hint: {hint(scene, venv)}")
+    assert message.endswith("hint: cudaaudit fix .venv")
     assert hint(scene, venv) == "uv add nvidia-cuda-runtime-cu12"

@@ -8,6 +8,7 @@
 #include "fuzz.h"
 #include "host/packages.h"
 #include "policy/catalog/names.h"
+#include "policy/catalog/package_names.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -16,9 +17,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *name = string_slice(&arena, text, strcspn(text, "\n"));
 
     const Package *package = package_from_path(&arena, name);
-    cuda_major_in_name(package ? package->name : name, '-');
-    RecordEntry entry;
-    record_find(&arena, text, name, &entry);
+    cuda_tag(package ? package->name : name, "-").parts[0];
+    record_entries(&arena, text, name);
+    record_entries(&arena, text, NULL);
     LibraryName library = catalog_parse(name);
     if (library.library)
         library_wheel(&arena, library.library, soname_major(library.library, library.abi));

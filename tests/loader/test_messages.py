@@ -6,6 +6,7 @@ import os
 import pytest
 from support import standins
 from support.standins import since
+from support.toolchain import MODULE, tool
 
 CUDART = "libcudart.so.12"
 OPEN = f"open {CUDART}"
@@ -280,3 +281,24 @@ def test_file_whose_name_does_not_start_with_its_soname_is_sound(scene, soname, 
 
     assert (audited.stdout, audited.stderr) == (bare.stdout, "")
     assert audited.events_of("load")[0]["soname"] == soname
+
+
+def test_message_reads_few_files_among_many_packages(scene):
+    venv = scene.venv()
+    for number in range(200):
+        file = venv.site.path / f"package{number}.py"
+        file.touch()
+        venv.site.record(file, f"package{number}", "1.0")
+    extension = standins.extension(venv.site.path / "trainer/ext.so", [CUDART])
+    venv.site.record(extension, "trainer", "1.0")
+
+    def opens(level):
+        log = scene.root / f"{level}.strace"
+        strace = [tool("strace"), "-fo", log, "-e", "trace=openat", "-E", f"LD_AUDIT={MODULE}"]
+        run = scene.execute(*strace, venv.python, f"open {extension}", CUDAAUDIT_LOG=level)
+        return run.messages, log.read_text().count("openat(")
+
+    (none, quiet), (messages, loud) = opens("quiet"), opens("warn")
+
+    assert none == [] and messages[0].startswith("ext.so (trainer 1.0) needs")
+    assert 0 < quiet <= loud < quiet + 20

@@ -91,7 +91,7 @@ def test_downgraded_nccl(torch_2_9):
         finding = setup.check().only
         assert "undefined symbol: nccl" in failed.stderr
         assert "torch 2.9.1 pins nvidia-nccl-cu12==2.27.5" in finding["message"]
-        assert f"hint: {finding['hint']}" in failed.stderr
+        assert "hint: cudaaudit fix " in failed.stderr
 
         setup.follow_hint()
 

@@ -1,5 +1,9 @@
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/list.h"
@@ -13,6 +17,7 @@
 #include "host/loader_cache.h"
 #include "host/object.h"
 #include "host/packages.h"
+#include "host/root.h"
 #include "host/search.h"
 #include "host/symbols.h"
 #include "unit.h"
@@ -88,18 +93,18 @@ TEST(package_metadata_is_read)
     assert_null(package_from_path(&arena, "/m/history"));
     assert_null(package_from_path(&arena, "/m/a-b.json"));
 
-    RecordEntry entry;
-    assert_true(record_find(&arena, "a/lib.so.1,h,1\r\na/lib.so,sha256=x,5000000000\r\n",
-                            "a/lib.so", &entry));
-    assert_true(entry.size == 5000000000U);
-    assert_false(record_find(&arena, "b/a/lib.so,,1", "a/lib.so", &entry));
+    const char *record = "a/lib.so.1,h,1\r\n\r\n\"a/lib.so\",sha256=x,5000000000\r\nb/a/lib.so,,";
+    List found = record_entries(&arena, record, "a/lib.so");
+    assert_int_equal(found.count, 1);
+    assert_true(((RecordEntry *)found.items[0])->size == 5000000000);
+    assert_int_equal(record_entries(&arena, record, NULL).count, 3);
 }
 
 TEST(fields_of_metadata_end_at_the_description)
 {
     List values = metadata_values(
         &arena, "\xef\xbb\xbfRequires-Dist:a\nName: x\nRequires-Dist:b\n\nRequires-Dist:c\n",
-        "Requires-Dist:");
+        "Requires-Dist");
     assert_int_equal(values.count, 2);
     assert_string_equal(values.items[0], "a");
     assert_string_equal(values.items[1], "b");
@@ -156,6 +161,36 @@ TEST(own_program_is_read_and_every_truncation_is_refused)
     object_close(&object);
 }
 
+TEST(paths_and_links_stay_under_the_root)
+{
+    char top[] = "/tmp/cudaaudit-root-XXXXXX";
+    assert_non_null(mkdtemp(top));
+    const char *const links[][2] = {{"/opt/lib", "lib"}, {"../../../opt", "up"}, {"/loop", "loop"}};
+    for (size_t i = 0; i < COUNT_OF(links); i++)
+        assert_int_equal(symlink(links[i][0], path_join(&arena, top, links[i][1])), 0);
+    assert_int_equal(mkdir(path_join(&arena, top, "opt"), 0700), 0);
+    FILE *file = fopen(path_join(&arena, top, "opt/lib"), "w");
+    fputs("inside", file);
+    fclose(file);
+
+    root_set(top);
+    Text text = {.arena = &arena};
+    file_read("/lib", 100, &text);
+    const char *real = path_real(&arena, "/up/lib");
+    const char *link = path_link(&arena, "/lib");
+    bool sees_outside = file_exists("/etc") || file_exists("/../../etc") || file_exists("/loop");
+    bool sees_machine = file_exists("/proc/self");
+    root_set(NULL);
+
+    const char *const made[] = {"lib", "up", "loop", "opt/lib", "opt", ""};
+    for (size_t i = 0; i < COUNT_OF(made); i++)
+        remove(path_join(&arena, top, made[i]));
+    assert_string_equal(text_string(&text), "inside");
+    assert_string_equal(real, "/opt/lib");
+    assert_string_equal(link, "/opt/lib");
+    assert_true(!sees_outside && sees_machine && file_exists("/etc"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +203,7 @@ int main(void)
         cmocka_unit_test(fields_of_metadata_end_at_the_description),
         cmocka_unit_test(loader_cache_is_read_in_both_layouts_and_never_past_its_end),
         cmocka_unit_test(own_program_is_read_and_every_truncation_is_refused),
+        cmocka_unit_test(paths_and_links_stay_under_the_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

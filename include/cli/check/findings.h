@@ -4,13 +4,10 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/map.h"
-#include "cli/check/hardware.h"
 #include "cli/check/kinds.h"
 #include "cli/common/target.h"
-#include "cli/rehearsal/components.h"
 #include "cli/rehearsal/rehearsal.h"
-#include "cli/rehearsal/scan.h"
-#include "cli/subject/inventory.h"
+#include "cli/subject/subject.h"
 #include "policy/advice/advice.h"
 #include "policy/advice/remedy.h"
 #include "policy/catalog/libraries.h"
@@ -37,10 +34,7 @@ typedef struct {
     Target *target;
     Context *context;
     Arena *arena;
-    const Inventory *inventory;
-    Hardware hardware;
-    Scan scan;
-    Components components;
+    Subject subject;
     Rehearsal rehearsal;
     List findings; /* in the end worst first, with no note and none that is ignored */
     List notes;
@@ -62,9 +56,9 @@ Finding *finding_about(Checkup *checkup, Kind kind, const char *subject, const L
 bool finding_is_ignored(const Checkup *checkup, const Finding *finding);
 
 /* The same, for one that is all in its words. It is about a package, or NULL. */
-Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
+Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
                      const char *headline, Remedy remedy);
-void note_add(Checkup *checkup, Kind kind, const char *subject, const Installed *package,
+void note_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
               const char *headline, Remedy remedy);
 
 /* The cause of all that comes of one package's files being gone or overwritten, or of a directory.
@@ -78,7 +72,7 @@ bool is_unreported(Checkup *checkup, const Copy *copy);
 /* The file's name and its package's; or its path, if it has none. */
 const char *name_requester(Checkup *checkup, const char *path);
 
-const Installed *owner_of_file(Checkup *checkup, const char *path);
+const Package *owner_of_file(Checkup *checkup, const char *path);
 const char *package_of_file(Checkup *checkup, const char *path);
 
 /* Takes one entry out of a variable. */

@@ -1,5 +1,5 @@
-/* Reads TOML, for the names and strings in a project's manifest. It judges nothing: a damaged file
- * gives what could be made out. */
+/* Reads TOML, for the names and strings in a project's manifest and lock file. It judges nothing: a
+ * damaged file gives what could be made out. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,7 +12,7 @@ typedef struct {
     bool is_inline;   /* written in brackets or braces, so no later table can add to it */
 } Toml;
 
-const Toml *toml_parse(Arena *arena, const char *text);
+const Toml *toml_read(Arena *arena, const char *path);
 
 /* These take keys with dots between them, and a table that may be NULL. What is not there is NULL,
  * or has no items. */

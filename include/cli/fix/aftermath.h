@@ -21,7 +21,7 @@ typedef struct {
     Map kept; /* from a path to its KeptFile */
     Records before;
     Records now;
-    List added;                  /* of Record: those of `now` that are not as they were */
+    List added;                  /* of Package: those of `now` that are not as they were */
     bool left_nothing_half_done; /* so each file that the installer left belongs to a package */
 
     /* The user has been at work on the packages since an earlier run. So what is whole stays, and
@@ -29,7 +29,7 @@ typedef struct {
     bool user_took_over;
     List uninstalled; /* the names of what they have removed */
     Map going_back;   /* the backup's, as a set */
-    /* If things go back: of Record. */
+    /* If things go back: of Package. */
     List staying;  /* of the added */
     List given_up; /* of `before`, those that do not come back */
     Map needed;    /* the set of paths that planned packages which do come back cannot do without */

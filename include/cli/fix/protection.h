@@ -9,18 +9,18 @@
 
 /* A package that stays. */
 typedef struct {
-    const Record *record;
+    const Package *record;
     const char *reason; /* "was built from source" */
 } Protected;
 
 /* Why the package's own records show that no index has it, or NULL. */
-const char *why_irreplaceable(const Installer *installer, const Record *record);
+const char *why_irreplaceable(const Installer *installer, const Package *record);
 
 /* Whether it is a project's own code, or from git or a file that the project's lock names. The
  * project installs those anew from the same place. */
-bool is_from_locked_source(const Installer *installer, const Record *record);
+bool is_from_locked_source(const Installer *installer, const Package *record);
 
-bool asks_for_rebuild(const List *steps, const Record *record);
+bool asks_for_rebuild(const List *steps, const Package *record);
 
 /* The Protected that the steps themselves would replace or remove. */
 List protected_from_steps(const Installer *installer, const Records *records, const List *steps);
@@ -32,4 +32,4 @@ List protected_from_resolution(const Resolution *resolution, const List *steps);
 List projects_on_gpu(const Checkup *checkup);
 
 /* One of those that is left with a build for the CPU, or NULL. */
-const Installed *now_without_gpu(const Checkup *after, const List *on_gpu);
+const Package *now_without_gpu(const Checkup *after, const List *on_gpu);

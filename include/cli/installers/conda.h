@@ -1,7 +1,8 @@
 /* conda, mamba and micromamba. */
 #pragma once
 
+#include "base/list.h"
 #include "cli/installers/resolution.h"
 
-/* Of an `install` or a `remove`. */
-void conda_resolve(Resolution *resolution, const List *command);
+/* Starts the command for steps like this one. */
+List *conda_command(const Installer *installer, const Step *first, Script *script);

@@ -43,11 +43,8 @@ List installer_project_directories(const Installer *installer);
 /* Whether uv or pixi, started here with these variables, takes the project without being told. */
 bool installer_finds_project(const Installer *installer);
 
-/* "pip", "uv", "uv-project", "conda", "mamba", "micromamba" or "pixi". */
-const char *installer_name(const Installer *installer);
-
 /* The installed wheel of this name, or NULL. */
-const Package *installer_wheel(const Installer *installer, const char *name);
+Package *installer_wheel(const Installer *installer, const char *name);
 
 /* Gives an upgrade a lower bound. A project may pin the version that is too old, and then only a
  * new bound moves it. */
@@ -63,15 +60,26 @@ const char *installer_spelling(const Installer *installer, const Step *step);
  * files from its cache, so one that was changed in place has changed there too. */
 bool installer_may_have_cached_damage(const Installer *installer, const Step *step);
 
+typedef struct Resolution Resolution;
+
+/* Finds out what a command would change, and adds that to the resolution with the command that
+ * changes exactly that. `in_copy` is the same command for a copy of the project. */
+typedef void Resolver(Resolution *resolution, const List *command, const List *in_copy);
+
+typedef struct {
+    List words;
+    Resolver *resolve; /* NULL if it only edits the project's files */
+} Invocation;
+
 /* Commands for a set of steps. */
 typedef struct {
-    List commands;       /* each a List of words */
+    List commands;       /* of Invocation */
     List files;          /* the project's files that they edit */
     const char *by_hand; /* what to do instead, where no command would last; or NULL */
 } Script;
 
-/* Starts a command with these words, which end with NULL. */
-List *script_add(Arena *arena, Script *script, ...) __attribute__((sentinel));
+/* Starts a command with these words, which end with NULL, and returns its words. */
+List *script_add(Arena *arena, Script *script, Resolver *resolver, ...) __attribute__((sentinel));
 void command_add(Arena *arena, List *command, ...) __attribute__((sentinel));
 
 /* A path as an installer's word, which holds wherever that starts. */

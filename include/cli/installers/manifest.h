@@ -7,8 +7,6 @@
 #include "cli/common/toml.h"
 #include "policy/advice/remedy.h"
 
-const Toml *manifest_read(Arena *arena, const char *path);
-
 /* The item whose key is this package, extra or group, however it is spelt; or NULL. */
 const Toml *manifest_item(Arena *arena, const List *items, const char *name);
 

@@ -1,7 +1,7 @@
-/* pixi. */
+/* Commands for a pixi project, whose environment is made to match its lock file at each run. */
 #pragma once
 
-#include "cli/installers/resolution.h"
+#include "base/list.h"
+#include "cli/installers/installer.h"
 
-/* Of a `pixi install` or `reinstall`, by a copy of the project that has been edited and locked. */
-void pixi_resolve(Resolution *resolution, const List *command, const char *manifest_copy);
+void pixi_commands(const Installer *installer, const List *steps, Script *script);

@@ -9,9 +9,10 @@
 typedef struct {
     Arena *arena;
     const char *environment;
-    List manifest; /* its lines */
-    List lock;
+    List lock;          /* its lines */
     const Toml *tables; /* of the manifest */
+    const Toml *own;    /* those of them that are pixi's */
+    List listed;        /* each package of each feature */
 } PixiFiles;
 
 PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,

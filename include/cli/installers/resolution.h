@@ -15,11 +15,12 @@ typedef struct {
     bool is_conda;
 } PackageChange;
 
-typedef struct {
+struct Resolution {
     const Installer *installer;
     Arena *arena;
     const Records *records;
     const List *steps;
+    const char *copy_root; /* see project_copy.h */
     const char *directory; /* for temporary files */
 
     const char *summary; /* the commands, as the user was shown them */
@@ -31,7 +32,7 @@ typedef struct {
 
     const char *failure; /* how the installer failed, or NULL */
     Printed printed;     /* by its last command */
-} Resolution;
+};
 
 /* Takes the place of an earlier change to the same package. */
 void resolution_add(Resolution *resolution, PackageChange change);
@@ -44,6 +45,9 @@ List command_with(Arena *arena, const List *command, ...) __attribute__((sentine
 
 /* Adds pip's or uv's command, for these NAME==VERSION alone, in place of what it asked for. */
 void resolution_add_exact_install(Resolution *resolution, const List *command, const List *pins);
+
+/* The Resolver for a command that does what it names and no more. */
+void resolve_as_it_is(Resolution *resolution, const List *command, const List *in_copy);
 
 /* Runs a command that changes nothing. False if it fails. */
 bool resolution_ask(Resolution *resolution, List command);
@@ -59,4 +63,4 @@ bool resolution_lacks_option(Resolution *resolution, const char *option);
 List change_replaces(const Records *records, const PackageChange *change);
 
 /* Whether the installed package is the one that the change brings. */
-bool change_brings(const PackageChange *change, const Record *record);
+bool change_brings(const PackageChange *change, const Package *record);

@@ -1,12 +1,13 @@
-/* uv, for a plain environment and for a project. */
+/* `uv pip`, and what it shares with a uv project. */
 #pragma once
 
+#include "base/list.h"
 #include "cli/installers/resolution.h"
 
-/* Of a `uv pip install`. */
-void uv_pip_resolve(Resolution *resolution, const List *command);
+/* Starts the command for steps of one kind. */
+List *uv_pip_command(const Installer *installer, const List *steps, Script *script);
 
-/* Of a `uv sync`. `in_copy` is the same command for a copy of the project, which has been edited
- * and locked. */
-void uv_sync_resolve(Resolution *resolution, const List *command, const List *in_copy,
-                     const char *lock_copy);
+/* Its JSON. NULL if it fails, or is too old to answer so. */
+const cJSON *uv_dry_run(Resolution *resolution, const List *command);
+
+void uv_add_changes(Resolution *resolution, const cJSON *changes, const List *but_for);

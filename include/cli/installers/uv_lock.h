@@ -1,5 +1,4 @@
-/* What a uv.lock says: which packages it holds, and which of the project's lists brings each. uv
- * writes the file in one fixed layout, so it is read by lines. */
+/* What a uv.lock says: which packages it holds, and which of the project's lists brings each. */
 #pragma once
 
 #include "base/arena.h"
@@ -28,7 +27,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     List packages;
-    const char *conflicts; /* the lines that name the lists which are never installed together */
+    const List *conflicts; /* of Toml: sets of lists that are never installed together */
 } UvLock;
 
 UvLock uv_lock_read(Arena *arena, const char *path);

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/list.h"
-#include "cli/rehearsal/components.h"
+#include "cli/subject/components.h"
 #include "policy/catalog/libraries.h"
 #include "policy/copies/loaded.h"
 #include "policy/copies/query.h"

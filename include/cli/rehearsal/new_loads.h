@@ -6,7 +6,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "cli/rehearsal/need.h"
-#include "cli/rehearsal/scan.h"
+#include "cli/subject/scan.h"
 #include "policy/copies/context.h"
 
 /* Start one with {.arena = arena}. */

@@ -3,7 +3,7 @@
 
 #include "base/list.h"
 #include "cli/common/target.h"
-#include "cli/rehearsal/scan.h"
+#include "cli/subject/scan.h"
 #include "host/search.h"
 
 typedef struct {

@@ -9,21 +9,21 @@
 
 /* Whether a library of this major is the wrong thing to supply to a package, because it has to work
  * together with a framework that is built for another. If so, returns the framework. */
-const Installed *framework_at_odds(Context *context, const Inventory *inventory,
-                                   const Installed *user, const Object *file, int major);
+const Package *framework_at_odds(Context *context, const Inventory *inventory, const Package *user,
+                                 const Object *file, int major);
 
 /* "vllm 0.22.0 is built for CUDA 13, and torch 2.11.0 for CUDA 12" */
 const char *two_builds_text(Arena *arena, const char *misfit, int misfit_major, const char *usual,
                             int usual_major);
 
 /* Where the build for that major is a package of another name. Otherwise it has no steps. */
-Remedy remedy_swap_for_twin(Context *context, const Inventory *inventory, const Installed *misfit,
+Remedy remedy_swap_for_twin(Context *context, const Inventory *inventory, const Package *misfit,
                             int major);
 
-Remedy remedy_build_for_major(Context *context, const Inventory *inventory, const Installed *misfit,
+Remedy remedy_build_for_major(Context *context, const Inventory *inventory, const Package *misfit,
                               int major);
 
 /* The release of an extension that suits the framework. But where several packages pin the same
  * other release of the framework, and none this one, the framework is the odd one out. */
-Remedy remedy_for_extension(Context *context, const Inventory *inventory,
-                            const Installed *extension, const Installed *framework);
+Remedy remedy_for_extension(Context *context, const Inventory *inventory, const Package *extension,
+                            const Package *framework);

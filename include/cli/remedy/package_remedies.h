@@ -13,19 +13,19 @@
 /* These two have no steps where no package is known. The major may be 0. `user` is the package
  * that needs the library, or NULL. */
 Remedy remedy_install(Context *context, const Inventory *inventory, const Library *library,
-                      Version abi, int major, const Installed *user);
+                      Version abi, int major, const Package *user);
 Remedy remedy_upgrade(Context *context, const Inventory *inventory, const Copy *too_old,
-                      const Installed *user);
+                      const Package *user);
 
 /* The same library's build for `major`, in place of a copy that has its soname. */
 Remedy remedy_other_major(Context *context, const Inventory *inventory, const Copy *wrong,
-                          int major, const Installed *user);
+                          int major, const Package *user);
 
 Remedy remedy_reinstall(Context *context, const Package *package);
 
 /* Another version of an installed package, as every pin on it and `wanted` (or NULL) allow. */
-Remedy remedy_change_version(Context *context, const Inventory *inventory,
-                             const Installed *installed, const char *wanted);
+Remedy remedy_change_version(Context *context, const Inventory *inventory, const Package *installed,
+                             const char *wanted);
 
 /* What the pins say of a copy's version, to end a sentence with; or "". */
 const char *pins_of_copy_text(Context *context, const Inventory *inventory, const Copy *copy);

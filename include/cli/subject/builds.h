@@ -10,22 +10,22 @@ enum {
 
 /* The major that its name, its version or its own record of its build gives; or 0. It may be
  * BUILT_WITHOUT_CUDA. */
-int stated_major(Context *context, const Installed *installed);
+int stated_major(Context *context, const Package *installed);
 
 /* That, else what its requirements or its release suggest. */
-int installed_major(Context *context, const Installed *installed);
+int installed_major(Context *context, const Package *installed);
 
 /* Whether a framework has no CUDA, or can do without and was installed with none of its wheels. */
-bool is_left_to_cpu(Context *context, const Inventory *inventory, const Installed *installed);
+bool is_left_to_cpu(Context *context, const Inventory *inventory, const Package *installed);
 
 /* The installed framework whose build the others must suit, or NULL. It may be one without CUDA. */
-const Installed *leading_framework(Context *context, const Inventory *inventory);
+const Package *leading_framework(Context *context, const Inventory *inventory);
 
 /* Whether a package requires another of the same project as this framework. */
-bool requires_framework(const Installed *installed, const Installed *framework);
+bool requires_framework(const Package *installed, const Package *framework);
 
 /* A package other than NVIDIA's that is built for this major, and that no other such requires. */
-const Installed *package_built_for(Context *context, const Inventory *inventory, int major);
+const Package *package_built_for(Context *context, const Inventory *inventory, int major);
 
 /* "libc10.so (torch 2.9.0)". A file that no package owns has its name alone. */
 const char *file_with_package(Context *context, const Inventory *inventory, const char *path);

@@ -6,57 +6,49 @@
 #include "base/map.h"
 #include "base/requirements.h"
 #include "cli/common/target.h"
+#include "cli/subject/package_formats.h"
 #include "host/packages.h"
 
 typedef struct {
-    Package package;
-    const char *home;   /* its site-packages, or its conda prefix */
-    const char *build;  /* conda's build string; NULL for a wheel */
-    List dependencies;  /* of Dependency */
-    const char *damage; /* why its metadata could not all be read, or NULL */
-} Installed;
-
-typedef struct {
     PackageRequirement requirement;
-    const Installed *from;
+    const Package *from;
     /* NULL if it applies. Else it is part of this extra, which no other package asks for. The user
      * may have: installers keep no record of that. */
     const char *extra;
 } Dependency;
 
 typedef struct {
-    List packages; /* of Installed, without those that an earlier site hides */
+    List packages; /* of Package, without those that an earlier site hides */
     Map wheels;    /* by name */
     Map conda_packages;
-    Map dependents; /* from a name to a List of Dependency */
-    Map owners;     /* from a library's or program's path to a List of Installed */
-    List files;     /* the keys of that */
+    Map dependents;     /* from a name to a List of Dependency */
+    Map owners;         /* from a library's or program's path to a List of Package */
+    Map like_leftovers; /* the set of directories that are named as pip's leftovers, and are listed
+                         */
+    List files;         /* the keys of that */
 } Inventory;
 
 Inventory inventory_read(Target *target);
 
 /* The wheel of this name, else the conda package, or NULL. */
-const Installed *inventory_find(const Inventory *inventory, const char *name);
+const Package *inventory_find(const Inventory *inventory, const char *name);
 
 /* The package that a dependency names, or NULL if it is not installed. */
-const Installed *inventory_target(const Inventory *inventory, const Dependency *dependency);
-bool dependency_allows(Arena *arena, const Dependency *dependency, const Installed *target);
+const Package *inventory_target(const Inventory *inventory, const Dependency *dependency);
+bool dependency_allows(Arena *arena, const Dependency *dependency, const Package *target);
 
 /* Every Dependency on a name. */
 List inventory_dependents(const Inventory *inventory, const char *name);
 
 /* From now on this package counts as nobody's dependent. */
-void inventory_waive(Inventory *inventory, const Installed *installed);
+void inventory_waive(Inventory *inventory, const Package *installed);
 
 /* The first by which any package requires this one outright, or NULL. */
-const Dependency *first_requirement_of(const Inventory *inventory, const Installed *installed);
+const Dependency *first_requirement_of(const Inventory *inventory, const Package *installed);
 
 /* The dependency by which a package requires another outright, or NULL. */
-const Dependency *installed_requires(const Installed *installed, const char *name);
+const Dependency *installed_requires(const Package *installed, const char *name);
 
 /* The packages that list a library or program, conda's first; and the first of those, or NULL. */
 List inventory_owners(const Inventory *inventory, Arena *arena, const char *path);
-const Installed *inventory_owner(const Inventory *inventory, Arena *arena, const char *path);
-
-/* "torch 2.9.0" */
-const char *installed_text(Arena *arena, const Installed *installed);
+const Package *inventory_owner(const Inventory *inventory, Arena *arena, const char *path);

@@ -6,29 +6,11 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/map.h"
-
-typedef enum {
-    RECORD_WHEEL, /* NAME-VERSION.dist-info */
-    RECORD_EGG,   /* .egg-info, .egg or .egg-link, from setuptools or distutils */
-    RECORD_CONDA, /* conda-meta/NAME-VERSION-BUILD.json */
-} RecordKind;
-
-typedef struct {
-    RecordKind kind;
-    const char *name;    /* as package_name() spells it, but for conda's */
-    const char *version; /* "" if it does not say */
-    const char *build;   /* conda's build string, else NULL */
-    const char *url;     /* of conda's archive, or NULL */
-    const char *path;
-    const char *file_list; /* the file that lists the others, and is written anew by each install */
-    uint64_t installed;    /* the time of that; 0 if it is missing, as in a half-done install */
-    List wheel_names;      /* under which pip knows a conda package */
-    List files;            /* of RecordedFile */
-} Record;
+#include "cli/subject/package_formats.h"
 
 typedef struct {
     const char *path; /* see records_real_path() */
-    const Record *owner;
+    const Package *owner;
     int64_t size;    /* -1 if it is not recorded */
     uint32_t digest; /* of the hash that is recorded, or 0 */
 } RecordedFile;
@@ -39,7 +21,7 @@ typedef struct {
     List sites;
     /* From a path to the one at which to read it instead; for records that are in a backup. */
     Map moved;
-    List packages; /* of Record. A wheel that is part of a conda package is not among them. */
+    List packages; /* of Package. A wheel that is part of a conda package is not among them. */
     Map files;     /* from a path to a List of RecordedFile */
     Map holders;   /* the set of directories that have recorded files somewhere below them */
     List linked;   /* directories that a link in a site leads to, with recorded files in them */
@@ -58,8 +40,5 @@ const char *records_real_path(Records *records, const char *path);
 /* A List of RecordedFile, one for each package that lists the path. */
 const List *records_of_file(const Records *records, const char *path);
 
-/* Every Record of that name. A conda package and a wheel may share one. */
+/* Every Package of that name. A conda package and a wheel may share one. */
 List records_named(const Records *records, const char *name);
-
-/* "torch 2.9.0" */
-const char *record_text(Arena *arena, const Record *record);

@@ -1,4 +1,4 @@
-#include "cli/rehearsal/scan.h"
+#include "cli/subject/scan.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -40,18 +40,14 @@ static void add_user(Scanner *scanner, const char *name, Binary *binary)
         users->name = string_copy(scanner->arena, name);
         map_put(scanner->arena, &scanner->scan.users, users->name, users);
     }
-    if (!users)
-        return;
     list_add(scanner->arena, &users->binaries, binary);
     list_add(scanner->arena, &binary->needed, users->name);
 }
 
 static void add_skipped(Scanner *scanner, const char *path, const char *reason)
 {
-    Skipped *skipped = ARENA_NEW(scanner->arena, Skipped);
-    if (skipped)
-        *skipped = (Skipped){path, reason};
-    list_add(scanner->arena, &scanner->scan.skipped, skipped);
+    list_add(scanner->arena, &scanner->scan.skipped,
+             ARENA_COPY(scanner->arena, (Skipped){path, reason}));
 }
 
 /* A name that ends in .so may also be a linker script's, and packages carry other processors'
@@ -100,7 +96,7 @@ static bool may_be_elf(Arena *arena, const char *directory, const char *name)
                      (is_digit(last_dot[1]) && strstr(name, ".so."))))
         return true;
     bool may_be_program = !last_dot || is_digit(last_dot[1]) || equal(last_dot, ".bin");
-    return may_be_program && access(path_join(arena, directory, name), X_OK) == 0;
+    return may_be_program && file_allows(path_join(arena, directory, name), X_OK);
 }
 
 static bool holds_no_code(const char *name)
@@ -118,11 +114,11 @@ static void read_directory(Scanner *scanner, const char *directory, bool is_site
     const Listing *listing = directory_list_in_passing(scanner->listings, directory);
     if (listing->error && listing->error != -ENOENT && listing->error != -ENOTDIR)
         add_skipped(scanner, directory, sys_error_text(listing->error));
-    for (const char *name = NULL; !arena_exhausted() && (name = listing_next(listing, name));) {
-        struct stat status;
+    for (const char *name = NULL; (name = listing_next(listing, name));) {
+        FileStatus status;
         unsigned type = listed_type(name);
-        if (type == DT_UNKNOWN && lstat(path_join(scratch, directory, name), &status) == 0)
-            type = IFTODT(status.st_mode);
+        if (type == DT_UNKNOWN && link_status(path_join(scratch, directory, name), &status) == 0)
+            type = IFTODT(status.mode);
         if (type == DT_DIR && *name == '~' &&
             site_around(scratch, path_join(scratch, directory, name)))
             list_add(arena, &scanner->scan.leftovers, path_join(arena, directory, name));

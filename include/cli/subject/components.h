@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "cli/binaries/gpu_code.h"
 #include "cli/common/target.h"
-#include "cli/rehearsal/scan.h"
 #include "cli/subject/inventory.h"
+#include "cli/subject/scan.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/copies/context.h"
 
@@ -21,7 +21,7 @@ typedef struct Contents {
 
 /* A package, or one file that no package owns. NVIDIA's own libraries are in none. */
 typedef struct Component {
-    const Installed *installed; /* may be NULL */
+    const Package *installed; /* may be NULL */
     List binaries;
     const Binary *major_shown_by; /* the one that shows its major, or NULL */
     int major;                    /* 0 if unknown; may be BUILT_WITHOUT_CUDA */
@@ -45,7 +45,7 @@ typedef struct {
 Components components_read(Target *target, const Inventory *inventory, Scan *scan);
 
 /* NULL if it has no binary, and nothing else is known of it. */
-Component *component_of(const Components *components, const Installed *installed);
+Component *component_of(const Components *components, const Package *installed);
 
 /* "torch 2.9.0", or a file's path. */
 const char *component_text(Context *context, const Component *component);

@@ -1,4 +1,4 @@
-#include "cli/check/nvml.h"
+#include "cli/subject/nvml.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,11 +1,10 @@
-#include "cli/rehearsal/components.h"
+#include "cli/subject/components.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/faults.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -14,9 +13,11 @@
 #include "cli/common/output.h"
 #include "cli/subject/builds.h"
 #include "host/environment.h"
+#include "host/files.h"
 #include "policy/advice/labels.h"
 #include "policy/catalog/libraries.h"
 #include "policy/catalog/names.h"
+#include "policy/catalog/package_names.h"
 #include "policy/copies/environment_majors.h"
 #include "policy/copies/provenance.h"
 #include "policy/copies/survey.h"
@@ -49,7 +50,7 @@ static List names_opened(Arena *arena, const Binary *binary, const List *names, 
 
 static void read_contents(Arena *arena, Arena *scratch, Binary *binary)
 {
-    int fd = sys_open(binary->path, O_RDONLY);
+    int fd = file_open(binary->path, O_RDONLY);
     if (fd < 0)
         return;
     Sections sections;
@@ -66,12 +67,8 @@ static void read_contents(Arena *arena, Arena *scratch, Binary *binary)
         contents.opened_unversioned = names_opened(arena, binary, &names, NAME_UNVERSIONED);
     }
     close(fd);
-    Contents *kept = contents.gpu_code_size || contents.static_major || contents.opened.count
-                         ? ARENA_NEW(arena, Contents)
-                         : NULL;
-    if (kept)
-        *kept = contents;
-    binary->contents = kept;
+    if (contents.gpu_code_size || contents.static_major || contents.opened.count)
+        binary->contents = ARENA_COPY(arena, contents);
 }
 
 int binary_major(const Binary *binary)
@@ -80,14 +77,14 @@ int binary_major(const Binary *binary)
     return binary->linked_major || !contents ? binary->linked_major : contents->static_major;
 }
 
-Component *component_of(const Components *components, const Installed *installed)
+Component *component_of(const Components *components, const Package *installed)
 {
-    return installed ? map_get(&components->by_metadata, installed->package.metadata) : NULL;
+    return installed ? map_get(&components->by_metadata, installed->metadata) : NULL;
 }
 
 const char *component_package(const Component *component)
 {
-    return component && component->installed ? component->installed->package.name : NULL;
+    return component && component->installed ? component->installed->name : NULL;
 }
 
 const KnownPackage *component_known(const Component *component)
@@ -99,29 +96,29 @@ const KnownPackage *component_known(const Component *component)
 const char *component_text(Context *context, const Component *component)
 {
     return component->installed
-               ? installed_text(context->scratch, component->installed)
+               ? package_text(context->scratch, component->installed)
                : path_for_reader(context, ((const Binary *)component->binaries.items[0])->path);
 }
 
-static Component *find_or_add(Arena *arena, Components *components, const Installed *installed)
+static Component *find_or_add(Arena *arena, Components *components, const Package *installed)
 {
     Component *component = component_of(components, installed);
-    if (component || !(component = ARENA_NEW(arena, Component)))
+    if (component)
         return component;
-    component->installed = installed;
+    component = ARENA_COPY(arena, (Component){installed});
     list_add(arena, &components->all, component);
     if (installed)
-        map_put(arena, &components->by_metadata, installed->package.metadata, component);
+        map_put(arena, &components->by_metadata, installed->metadata, component);
     return component;
 }
 
-static bool opens_libraries(const Installed *installed)
+static bool opens_libraries(const Package *installed)
 {
     FOR_EACH (const Dependency, dependency, &installed->dependencies)
         if (!dependency->extra &&
             package_has_trait(dependency->requirement.name, PACKAGE_OPENS_FOR_OTHERS))
             return true;
-    return package_has_trait(installed->package.name, PACKAGE_OPENS_LIBRARIES);
+    return package_has_trait(installed->name, PACKAGE_OPENS_LIBRARIES);
 }
 
 /* Of its binaries, one that links the runtime tells most surely. */
@@ -136,7 +133,7 @@ static void find_major(Context *context, Component *component)
             (binary->linked_major && !best->linked_major))
             component->major_shown_by = binary;
     }
-    const Installed *installed = component->installed;
+    const Package *installed = component->installed;
     int stated = installed ? stated_major(context, installed) : 0;
     bool is_framework = component_known(component)->traits & PACKAGE_FRAMEWORK;
     if (component->major_shown_by && !(is_framework && stated > 0))
@@ -169,14 +166,7 @@ static Version release_in_name(Arena *arena, const char *path)
     const char *inside = site ? path_within(path_tidy(arena, path), site) : NULL;
     /* What the first directory is named for is the whole package. */
     inside = inside ? strchr(inside, '/') : NULL;
-    int number = 0;
-    for (const char *at = inside; at && (at = strstr(at, "cu")); at++) {
-        const char *rest = after_prefix(at, "cuda") ? at + strlen("cuda") : at + strlen("cu");
-        int found = strchr("/_-.", at[-1]) ? read_number(&rest) : -1;
-        number = found >= 10 && found < 1000 ? found : number;
-    }
-    return number < 100 ? (Version){{number}, number != 0}
-                        : (Version){{number / 10, number % 10}, 2};
+    return cuda_tag(inside ? inside : "", "/_-.");
 }
 
 /* Some packages carry a build for each CUDA release, and load only the one that fits. A build
@@ -222,12 +212,10 @@ static Version environment_runtime(Target *target, const Component *framework)
 static void add_binary(Target *target, const Inventory *inventory, Components *components,
                        Binary *binary, Arena *scratch)
 {
-    const Installed *owner = inventory_owner(inventory, scratch, binary->path);
-    if (catalog_parse(binary->path).library || (owner && is_nvidias_package(owner->package.name)))
+    const Package *owner = inventory_owner(inventory, scratch, binary->path);
+    if (catalog_parse(binary->path).library || (owner && is_nvidias_package(owner->name)))
         return;
     binary->component = find_or_add(target->arena, components, owner);
-    if (!binary->component)
-        return;
     list_add(target->arena, &binary->component->binaries, binary);
     read_contents(target->arena, scratch, binary);
 }
@@ -245,10 +233,9 @@ Components components_read(Target *target, const Inventory *inventory, Scan *sca
     }
     show_progress(NULL, 0);
 
-    const Installed *leader = leading_framework(context, inventory);
-    FOR_EACH (const Installed, installed, &inventory->packages)
-        if (installed == leader ||
-            (!target->file && known_package(installed->package.name)->name[0]))
+    const Package *leader = leading_framework(context, inventory);
+    FOR_EACH (const Package, installed, &inventory->packages)
+        if (installed == leader || (!target->file && known_package(installed->name)->name[0]))
             find_or_add(target->arena, &components, installed);
     FOR_EACH (Component, component, &components.all)
         summarise(context, component);

@@ -1,4 +1,4 @@
-#include "cli/installers/uv_commands.h"
+#include "cli/installers/uv_project.h"
 
 #include "base/arena.h"
 #include "base/path.h"
@@ -10,6 +10,7 @@
 #include "cli/installers/steps.h"
 #include "cli/installers/uv_lock.h"
 #include "cli/installers/uv_sources.h"
+#include "cli/installers/uv_sync.h"
 #include "host/environment.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
@@ -37,7 +38,8 @@ static List *start(Project *project, const char *verb)
 {
     Context *context = project->installer->context;
     const char *directory = path_parent(project->arena, project->installer->manifest);
-    List *command = script_add(project->arena, project->script, "uv", verb, NULL);
+    List *command = script_add(project->arena, project->script,
+                               equal(verb, "sync") ? uv_resolve_sync : NULL, "uv", verb, NULL);
     if (!installer_finds_project(project->installer))
         command_add(project->arena, command, "--project", command_path(context, directory), NULL);
     return command;
@@ -65,7 +67,7 @@ static const char *manifest_of(const Project *project, const LockedNeed *need)
 
 static List list_of(const Project *project, const LockedNeed *need)
 {
-    const Toml *manifest = manifest_read(project->arena, manifest_of(project, need));
+    const Toml *manifest = toml_read(project->arena, manifest_of(project, need));
     return manifest_list(project->arena, manifest, need->extra, need->group);
 }
 
@@ -94,15 +96,11 @@ static List *start_edit(Project *project, const char *verb, const LockedNeed *ne
     return command;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a == b || equal(a, b);
-}
-
 static bool same_list(const LockedNeed *a, const LockedNeed *b)
 {
     if (a && b)
-        return a->from == b->from && same_text(a->extra, b->extra) && same_text(a->group, b->group);
+        return a->from == b->from && equal_or_both_null(a->extra, b->extra) &&
+               equal_or_both_null(a->group, b->group);
     a = a ? a : b;
     return !a || (equal(a->from->directory, ".") && !a->extra && !a->group);
 }
@@ -307,13 +305,7 @@ static void add_dependencies(Project *project, bool may_sync)
     }
 }
 
-static void add_words(Arena *arena, List *command, const List *words)
-{
-    FOR_EACH (const char, word, words)
-        command_add(arena, command, word, NULL);
-}
-
-void uv_commands(const Installer *installer, const List *steps, Script *script)
+void uv_project_commands(const Installer *installer, const List *steps, Script *script)
 {
     Arena *arena = installer->context->scratch;
     Project project = {installer, arena, script, uv_lock_read(arena, installer->lock), steps};
@@ -340,13 +332,13 @@ void uv_commands(const Installer *installer, const List *steps, Script *script)
                          !installer->in_stages;
     add_dependencies(&project, add_is_enough);
     if (installer->in_stages && project.needs_sync)
-        add_words(arena, start(&project, "lock"), &project.upgrades);
+        list_add_all(arena, start(&project, "lock"), &project.upgrades);
     prefix_commands(installer, &project.unlocked, script);
     if (add_is_enough || !project.needs_sync)
         return;
     List *sync = start(&project, "sync");
     command_add(arena, sync, "--inexact", NULL);
-    add_words(arena, sync, &project.sync_options);
+    list_add_all(arena, sync, &project.sync_options);
     if (!installer->in_stages)
-        add_words(arena, sync, &project.upgrades);
+        list_add_all(arena, sync, &project.upgrades);
 }

@@ -5,4 +5,4 @@
 #include "base/list.h"
 #include "cli/installers/installer.h"
 
-void uv_commands(const Installer *installer, const List *steps, Script *script);
+void uv_project_commands(const Installer *installer, const List *steps, Script *script);

@@ -1,4 +1,4 @@
-#include "cli/check/hardware.h"
+#include "cli/subject/hardware.h"
 
 #include <stdio.h>
 
@@ -91,8 +91,7 @@ void hardware_start(Hardware *hardware, Target *target)
                            .driver_given = arguments->driver};
     FOR_EACH (const char, text, &arguments->gpus) {
         Gpu *gpu = ARENA_NEW(arena, Gpu);
-        if (gpu)
-            gpu->capability = capability_parse(text);
+        gpu->capability = capability_parse(text);
         list_add(arena, &hardware->gpus, gpu);
     }
     const Copy *driver = machines_copy(target, "libcuda.so.1");

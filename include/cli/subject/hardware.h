@@ -4,9 +4,9 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/version.h"
-#include "cli/check/nvml.h"
 #include "cli/common/arguments.h"
 #include "cli/common/target.h"
+#include "cli/subject/nvml.h"
 
 typedef struct {
     List gpus;      /* of Gpu */

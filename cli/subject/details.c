@@ -1,0 +1,105 @@
+#include "cli/subject/details.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/binaries/sections.h"
+#include "host/files.h"
+#include "host/links.h"
+#include "host/object.h"
+#include "host/symbols.h"
+#include "policy/catalog/names.h"
+
+#define RELEASE_TEXT "Cuda compilation tools, release "
+
+static bool read_release(void *version, const char *bytes)
+{
+    bytes += strlen(RELEASE_TEXT);
+    *(Version *)version = version_read(&bytes);
+    return !((Version *)version)->count;
+}
+
+Version tool_version(Machine *machine, Arena *arena, const char *path)
+{
+    Version version = NO_VERSION;
+    FileStatus status;
+    int fd = file_open(path, O_RDONLY);
+    if (fd >= 0 && descriptor_status(fd, &status) == 0)
+        section_search(&(ElfSection){fd, 0, status.size}, RELEASE_TEXT, read_release, &version);
+    if (fd >= 0)
+        close(fd);
+    const char *toolkit = path_parent(arena, path_parent(arena, path_real(arena, path)));
+    const char *number = after_prefix(path_base(toolkit), "cuda-");
+    if (!version.count && number)
+        version = version_read(&number);
+    List runtimes =
+        machine_glob(machine, arena, path_join(arena, toolkit, "lib64"), "libcudart.so.");
+    return version.count || !runtimes.count ? version : catalog_parse(runtimes.items[0]).abi;
+}
+
+bool starts_like_elf(Arena *arena, const char *path)
+{
+    return equal(file_text(arena, path, SELFMAG), ELFMAG);
+}
+
+bool has_recorded_size(Arena *arena, const Package *wheel, const char *path)
+{
+    RecordEntry entry;
+    FileStatus status;
+    return package_lists(arena, wheel, path_relative(arena, path_plain(arena, path), wheel->home),
+                         &entry) &&
+           file_status(path, &status) == 0 && (uint64_t)entry.size == status.size;
+}
+
+const Binary *library_outside(Arena *arena, const char *path, const char *soname)
+{
+    Object object;
+    if (object_open(&object, path))
+        return NULL;
+    Binary *binary = ARENA_COPY(arena, (Binary){path, soname});
+    size_t cursor = 0;
+    for (const char *entry; (entry = object_next_needed(&object, &cursor));)
+        list_add(arena, &binary->needed, string_copy(arena, entry));
+    object_close(&object);
+    return binary;
+}
+
+List unversioned_imports(Arena *arena, const Binary *binary)
+{
+    List imports = {0};
+    Object object;
+    if (object_open(&object, binary->path))
+        return imports;
+    Symbols symbols;
+    symbols_read(&symbols, &object);
+    for (size_t i = 0, end = symbols_import_end(&symbols); i < end; i++) {
+        const char *name =
+            symbols_version_index(&symbols, i) < 2 ? symbols_import(&symbols, i) : NULL;
+        list_add(arena, &imports, name && *name ? string_copy(arena, name) : NULL);
+    }
+    object_close(&object);
+    return imports;
+}
+
+List take_defined(Arena *arena, List *symbols, const Binary *binary)
+{
+    List defined = {0};
+    Object object;
+    if (!symbols->count || object_open(&object, binary->path))
+        return defined;
+    Symbols table;
+    symbols_read(&table, &object);
+    size_t kept = 0;
+    FOR_EACH (const char, name, symbols)
+        if (symbols_find(&table, name))
+            list_add(arena, &defined, name);
+        else
+            symbols->items[kept++] = (void *)name;
+    symbols->count = kept;
+    object_close(&object);
+    return defined;
+}

@@ -1,0 +1,13 @@
+#include "cli/subject/subject.h"
+
+#include "base/arena.h"
+
+void subject_read(Subject *subject, Target *target)
+{
+    /* The driver is asked in a child, while the files are read. */
+    hardware_start(&subject->hardware, target);
+    subject->inventory = ARENA_COPY(target->arena, inventory_read(target));
+    subject->scan = scan_target(target);
+    subject->components = components_read(target, subject->inventory, &subject->scan);
+    hardware_finish(&subject->hardware, target);
+}

@@ -1,0 +1,25 @@
+/* What is too dear to read of every file, and is read when an analysis asks. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/list.h"
+#include "base/version.h"
+#include "cli/subject/scan.h"
+#include "host/machine.h"
+#include "host/packages.h"
+
+/* A compiler's release: by the text that it would print, since it is not run; else by the toolkit
+ * around it. */
+Version tool_version(Machine *machine, Arena *arena, const char *path);
+
+bool starts_like_elf(Arena *arena, const char *path);
+bool has_recorded_size(Arena *arena, const Package *wheel, const char *path);
+
+/* A library that was not scanned, with the names that it needs. NULL if it cannot be loaded. */
+const Binary *library_outside(Arena *arena, const char *path, const char *soname);
+
+/* The symbols that a binary imports without naming a version. */
+List unversioned_imports(Arena *arena, const Binary *binary);
+
+/* Takes out of the list the symbols that a binary defines, and returns those. */
+List take_defined(Arena *arena, List *symbols, const Binary *binary);
