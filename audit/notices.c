@@ -12,6 +12,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "host/environment.h"
 #include "host/links.h"
 #include "host/object.h"
 #include "host/packages.h"
@@ -22,6 +23,7 @@
 #include "policy/advice/labels.h"
 #include "policy/advice/reasons.h"
 #include "policy/advice/trace_names.h"
+#include "policy/catalog/package_names.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/provenance.h"
 #include "policy/decide/candidate.h"
@@ -43,17 +45,25 @@ static const char *command_for(Context *context, const char *requester)
 {
     Arena *scratch = context->scratch;
     const char *prefix = context->environment.prefix;
-    bool is_inside = prefix && path_within(path_plain(scratch, requester), prefix);
-    return format(scratch, "cudaaudit %s %s", is_inside ? "fix" : "check",
-                  shell_word(scratch, path_argument(context, is_inside ? prefix : requester)));
+    /* In a whole environment, a package's build for another CUDA release is taken to be a spare. */
+    if (prefix && path_within(path_plain(scratch, requester), prefix) &&
+        (requester == prefix || !cuda_tag(path_base(requester), "_-.").count))
+        return format(scratch, "cudaaudit fix %s",
+                      shell_word(scratch, path_argument(context, prefix)));
+    const char *command = format(scratch, "cudaaudit check %s",
+                                 shell_word(scratch, path_argument(context, requester)));
+    const char *variable = context->environment.is_conda ? "CONDA_PREFIX" : "VIRTUAL_ENV";
+    return prefix ? format(scratch, "%s=%s %s", variable, shell_word(scratch, prefix), command)
+                  : command;
 }
 
 static void advise(Context *context, Advice advice, const char *requester)
 {
-    const Step *step = advice.remedy.steps.count ? advice.remedy.steps.items[0] : NULL;
-    const char *hint = advice.lack ? command_for(context, requester)
-                       : step      ? step_text(context, step)
-                                   : NULL;
+    const char *hint =
+        advice.remedy.steps.count ? step_text(context, advice.remedy.steps.items[0]) : NULL;
+    if (advice.lack)
+        hint = format(context->scratch, "%s%s%s", hint ? hint : "", hint ? "; or try " : "",
+                      command_for(context, requester));
     log_warning(advice_text(context, &advice, hint));
 }
 
@@ -61,9 +71,12 @@ static void advise(Context *context, Advice advice, const char *requester)
 static const char *requester_text(Context *context, const char *path)
 {
     const Package *owner = likely_owner(context, path);
-    return owner ? format(context->scratch, "%s (%s %s)", path_base(path), owner->name,
-                          owner->version_text)
-                 : path_base(path);
+    if (owner)
+        return format(context->scratch, "%s (%s %s)", path_base(path), owner->name,
+                      owner->version_text);
+    const char *site = site_around(context->scratch, path);
+    const char *inside = site ? path_within(path, site) : NULL;
+    return inside ? inside : path_base(path);
 }
 
 static void trace_path(Text *event, const char *key, const LoadedCopy *loaded)
@@ -224,10 +237,13 @@ void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCop
         return;
     const char *requester = two_majors ? second->asked_by : NULL;
     const Package *asker = requester ? likely_owner(context, requester) : NULL;
-    Advice advice = advise_duplicate(context, first, second, asker ? asker->name : NULL);
     /* Any package may be behind ctypes. */
     bool is_ctypes =
         requester && after_prefix(path_base(requester), "_ctypes") && context->environment.prefix;
+    Advice advice = advise_duplicate(context, first, second,
+                                     is_ctypes ? "the package that opens it"
+                                     : asker   ? asker->name
+                                               : NULL);
     if ((asker || is_ctypes) && first->copy.via != VIA_PRELOAD &&
         !copy_is_replaced(context, &first->copy))
         advice.lack = LACKS_FITTING_COPY;

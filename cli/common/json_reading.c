@@ -1,6 +1,5 @@
 #include "cli/common/json_reading.h"
 
-#include "base/text.h"
 #include "host/files.h"
 
 static Arena *in_use;
@@ -15,18 +14,16 @@ static void leave_to_arena(void *memory)
     (void)memory;
 }
 
-const cJSON *json_parse(Arena *arena, const char *text)
+const cJSON *json_parse(Arena *arena, const char *text, const char **rest)
 {
     in_use = arena;
     cJSON_InitHooks(&(cJSON_Hooks){allocate, leave_to_arena});
-    return cJSON_ParseWithOpts(text, NULL, true);
+    return cJSON_ParseWithOpts(text, rest, false);
 }
 
 const cJSON *json_from_file(Arena *arena, const char *path)
 {
-    Text text = {.arena = arena};
-    return file_read(path, (size_t)1 << 30, &text) == 0 ? json_parse(arena, text_string(&text))
-                                                        : NULL;
+    return json_parse(arena, file_text(arena, path, (size_t)1 << 30), NULL);
 }
 
 const cJSON *json_member(const cJSON *object, const char *name)

@@ -18,12 +18,13 @@ enum {
 /* Each value as text. A null is left out. */
 static bool read_fields(Arena *arena, const char *line, Map *fields)
 {
-    const cJSON *event = json_parse(arena, line);
+    const char *rest = "";
+    const cJSON *event = json_parse(arena, line, &rest);
     FOR_EACH_JSON (item, cJSON_IsObject(event) ? event : NULL)
         if (!cJSON_IsNull(item))
             map_put(arena, fields, item->string,
                     cJSON_IsString(item) ? item->valuestring : cJSON_PrintUnformatted(item));
-    return cJSON_IsObject(event);
+    return cJSON_IsObject(event) && !rest[strspn(rest, " \t\r\n")];
 }
 
 static const char *field(const Map *fields, const char *key)

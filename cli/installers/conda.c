@@ -5,7 +5,7 @@
 /* With --json, why it failed is in the JSON. */
 static void explain_failure(Resolution *resolution)
 {
-    const cJSON *answer = json_parse(resolution->arena, resolution->printed.output);
+    const cJSON *answer = json_parse(resolution->arena, resolution->printed.output, NULL);
     Text why = {.arena = resolution->arena};
     if (json_text(answer, "message"))
         text_format(&why, "%s\n", json_text(answer, "message"));

@@ -80,7 +80,7 @@ bool resolution_ask(Resolution *resolution, List command)
 
 const cJSON *resolution_read(Resolution *resolution, const char *answer)
 {
-    const cJSON *json = json_parse(resolution->arena, answer);
+    const cJSON *json = json_parse(resolution->arena, answer, NULL);
     if (!json)
         resolution->failure = "gave an answer that is not JSON";
     return json;

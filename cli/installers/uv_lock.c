@@ -6,6 +6,7 @@
 #include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/toml.h"
+#include "host/files.h"
 
 static void read_needs(Arena *arena, const List *lines, LockedNeed list)
 {
@@ -21,7 +22,7 @@ static void read_needs(Arena *arena, const List *lines, LockedNeed list)
     }
 }
 
-UvLock uv_lock_read(Arena *arena, const char *path)
+static UvLock parse_lock(Arena *arena, const char *path)
 {
     const Toml *top = toml_read(arena, path);
     UvLock lock = {arena, .conflicts = toml_items(top, "conflicts")};
@@ -42,6 +43,21 @@ UvLock uv_lock_read(Arena *arena, const char *path)
             read_needs(arena, &list->items, (LockedNeed){package, .group = list->key});
         list_add(arena, &lock.packages, package);
     }
+    return lock;
+}
+
+UvLock uv_lock_read(Arena *arena, const char *path)
+{
+    /* Each hint asks for it, and it may be megabytes long. */
+    static Arena lasting;
+    static FileStatus known;
+    static UvLock lock;
+    FileStatus status;
+    if (file_status(path, &status) != 0 || !same_content(&status, &known) ||
+        status.changed != known.changed)
+        lock = parse_lock(&lasting, path);
+    known = status;
+    lock.arena = arena;
     return lock;
 }
 

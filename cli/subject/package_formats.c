@@ -51,7 +51,10 @@ static const char *text_at(const PackageReader *reader, const char *path, size_t
     Text text = {.arena = reader->scratch};
     int result = file_read(moved ? moved : path, limit, &text);
     if (error)
-        *error = result;
+        *error = strlen(text_string(&text)) < text.length ? -EILSEQ : result;
+    for (char *at = text.length && !strchr(text.data, '\n') ? text.data : NULL;
+         at && (at = strchr(at, '\r'));)
+        *at = '\n';
     return without_bom(text_string(&text));
 }
 
@@ -78,25 +81,29 @@ static void read_wheel(const PackageReader *reader, Package *package, PackageCon
     List tool = lines_at(reader, path_join(scratch, package->metadata, "INSTALLER"));
     package->installer = tool.count ? string_copy(reader->arena, tool.items[0]) : "";
     package->file_list = path_join(reader->arena, package->metadata, "RECORD");
-    contents->files =
-        record_entries(scratch, text_at(reader, package->file_list, MOST_RECORD_BYTES, NULL), NULL);
+    int error;
+    contents->files = record_entries(
+        scratch, text_at(reader, package->file_list, MOST_RECORD_BYTES, &error), NULL);
+    if (error == -EILSEQ)
+        package->damage = "its RECORD is not UTF-8";
     /* conda's own record has the dependencies of what conda installed, under conda's names. */
     if (package_is_part_of_condas(package))
         return;
-    int error;
     const char *fields = text_at(reader, path_join(scratch, package->metadata, "METADATA"),
                                  MOST_HEADER_BYTES, &error);
     contents->requirements = metadata_values(scratch, fields, "Requires-Dist");
+    if (strstr(fields, "\n\nRequires-Dist:") || strstr(fields, "\n\r\nRequires-Dist:"))
+        package->damage = "an empty line in its METADATA hides some, from pip as well";
     if (!metadata_values(scratch, fields, "Name").count && error != -ENOENT)
-        package->damage =
-            error && error != -EFBIG ? sys_error_text(error) : "its METADATA has no Name";
+        package->damage = error && error != -EFBIG && error != -EILSEQ ? sys_error_text(error)
+                                                                       : "its METADATA has no Name";
 }
 
 static void read_conda(const PackageReader *reader, Package *package, PackageContents *contents)
 {
     int error;
-    const cJSON *json =
-        json_parse(reader->scratch, text_at(reader, package->metadata, MOST_RECORD_BYTES, &error));
+    const cJSON *json = json_parse(
+        reader->scratch, text_at(reader, package->metadata, MOST_RECORD_BYTES, &error), NULL);
     if (!cJSON_IsObject(json))
         package->damage = error ? sys_error_text(error) : "its record is not JSON";
     package->home = path_parent(reader->arena, package->home);

@@ -5,12 +5,19 @@
 #include "host/environment.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/package_names.h"
+#include <string.h>
 
 /* pip renames a directory to start with this while it uninstalls, and leaves it so if it is killed.
  */
 enum {
     PIP_LEFTOVER = '~'
 };
+
+/* As nvidia/cu13 is, and a backup such as cu13.old is not. */
+static bool is_named_for_major(const char *name)
+{
+    return strlen(name) == strlen("cu13") && cuda_tag(name, "").count;
+}
 
 static void add(Machine *machine, List *directories, const char *root, const char *directory)
 {
@@ -38,7 +45,7 @@ static void add_per_major(Machine *machine, const char *home, List *directories)
 {
     List children = machine_glob(machine, &machine->scratch, home, "cu");
     FOR_EACH (const char, child, &children)
-        if (cuda_tag(path_base(child), "/").parts[0])
+        if (is_named_for_major(path_base(child)))
             add(machine, directories, child, "lib");
 }
 
@@ -51,7 +58,7 @@ void layout_of_site(Machine *machine, const Library *library, const char *site, 
     List unknown = {0};
     FOR_EACH (const char, home, &homes) {
         const char *name = path_base(home);
-        if (cuda_tag(name, "/").parts[0]) {
+        if (is_named_for_major(name)) {
             add(machine, directories, home, "lib");
         } else if (is_home_of(library, name)) {
             add(machine, directories, site, library->directory);

@@ -18,6 +18,10 @@
 #include "policy/copies/file_cache.h"
 #include "policy/copies/imports.h"
 
+enum {
+    MOST_GUESSES = 12
+};
+
 /* Outside a site-packages, as after `pip install --target`, the wheel's layout gives it away. */
 static const char *site_of(Arena *arena, const Library *library, const char *directory)
 {
@@ -81,10 +85,11 @@ const Package *likely_owner(Context *context, const char *path)
     path = path_plain(scratch, path);
     const char *site = site_around(scratch, path);
     const char *inside = site ? path_within(path, site) : NULL;
-    /* NVIDIA's many wheels share one directory. */
-    if (!inside || !*inside || after_prefix(inside, "nvidia/"))
-        return NULL;
-    return owner_among(context, path, string_split(scratch, inside, "/.").items[0]);
+    const char *start =
+        string_slice(scratch, inside ? inside : "", inside ? strnlen(inside, 4) : 0);
+    bool are_few =
+        *start && packages_in(&context->machine, scratch, site, start).count <= MOST_GUESSES;
+    return are_few ? owner_among(context, path, start) : NULL;
 }
 
 static const char *conda_prefix_of(Context *context, const Copy *copy)

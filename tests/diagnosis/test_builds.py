@@ -100,7 +100,7 @@ def test_cupy_has_a_package_for_each_major(scene, venv):
     pip = "venv/bin/python -m pip"
     assert finding["hint"] == f"{pip} uninstall -y cupy-cuda13x && {pip} install cupy-cuda12x"
     assert audited.messages[0].startswith("two majors in one process")
-    assert audited.messages[0].endswith("hint: cudaaudit fix venv")
+    assert audited.messages[0].endswith("for libcudart.so.12; or try cudaaudit fix venv")
 
 
 def test_two_frameworks_are_one_cause(scene, venv):

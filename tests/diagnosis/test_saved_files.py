@@ -13,6 +13,7 @@ def each_line(change):
 
 ANY_TEXT = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: "\ufeff" + text,
     "no final newline": lambda text: text.rstrip("\n"),
     "blank lines at the end": lambda text: text + "\n\n",
@@ -69,3 +70,23 @@ def test_conda_package(scene, change):
     conda_package(conda, "cupy", "13.0", depends=["cuda-cudart >=12.8"])
 
     assert_same_report(scene, conda, "conda-meta/cu[dp]*-h0_0.json", change)
+
+
+@pytest.mark.parametrize(
+    "file, change, cause",
+    [
+        ("RECORD", lambda text: text.encode("utf-16"), "not UTF-8"),
+        ("METADATA", lambda text: text.encode("utf-16"), "has no Name"),
+        (
+            "METADATA",
+            lambda text: text.replace("\nRequires", "\n\nRequires").encode(),
+            "empty line",
+        ),
+    ],
+)
+def test_record_that_pip_cannot_read_either_is_named(scene, venv, file, change, cause):
+    torch(venv)
+    (path,) = venv.site.path.glob(f"torch-*.dist-info/{file}")
+    path.write_bytes(change(path.read_text()))
+
+    assert cause in Report(scene, venv.path).notes["unreadable"]["message"]

@@ -23,7 +23,7 @@ def test_missing_major_is_explained(scene):
     assert audited.messages == [
         "ext.so needs libcudart.so.12, which is not installed; there is only libcudart.so.13\n"
         "  found      13.0.96  venv/lib/python3.12/site-packages/nvidia/cu13/lib/libcudart.so.13\n"
-        "  hint: cudaaudit check ext.so"
+        f"  hint: VIRTUAL_ENV={venv.path} cudaaudit check ext.so"
     ]
 
 
@@ -61,7 +61,9 @@ def test_symbol_that_no_copy_has_is_explained(scene):
     assert audited.failures == bare.failures != []
     (message,) = audited.messages
     assert message.startswith("ext.so needs ncclSince27, which the loaded libnccl.so.2 lacks")
-    assert message.endswith("hint: cudaaudit check ext.so")
+    assert message.endswith(f"hint: VIRTUAL_ENV={venv.path} cudaaudit check ext.so")
+    asked = scene.command("check", "ext.so", VIRTUAL_ENV=venv.path)
+    assert "venv/bin/python -m pip install -U nvidia-nccl-cu12" in asked.stdout, asked
 
 
 def test_symbol_that_only_looks_like_the_librarys_raises_no_alarm(scene):

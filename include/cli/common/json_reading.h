@@ -5,8 +5,9 @@
 
 #include "base/arena.h"
 
-/* NULL if it is not JSON. The result lives in the arena. */
-const cJSON *json_parse(Arena *arena, const char *text);
+/* NULL if it is not JSON. The result lives in the arena. `rest` gets what follows it, unless that
+ * is NULL. */
+const cJSON *json_parse(Arena *arena, const char *text, const char **rest);
 const cJSON *json_from_file(Arena *arena, const char *path);
 
 /* These give NULL for what is not there, and take NULL. */

@@ -19,5 +19,6 @@ List copy_packages(Context *context, const Copy *copy);
 /* The wheel that lists a file, among those whose names start so; or NULL. */
 const Package *owner_among(Context *context, const char *path, const char *start);
 
-/* The same among those that are named like its directory, which saves reading every RECORD. */
+/* The same among those that start like its directory, if they are few, which saves reading every
+ * RECORD. */
 const Package *likely_owner(Context *context, const char *path);
