@@ -126,8 +126,6 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
     finding->advice.headline = format(checkup->arena, "%s needs %s, which %s %s lacks",
                                       name_requester(checkup, requester->path), symbol,
                                       need->query.request.name, copy_version_text(context, old));
-    if (!finding->advice.evidence.count)
-        return;
     ((Evidence *)finding->advice.evidence.items[0])->label = "may load";
     finding->fixed = !remains;
     finding->cause = cause_of_copy(checkup, old);
@@ -234,7 +232,7 @@ void report_unreachable(Checkup *checkup, const char *requester, const char *nam
             is_note ? format(checkup->arena, ", unless %s opens it first", opener) : "");
     }
     finding = finding_get(checkup, KIND_UNREACHABLE, subject);
-    if (finding && (is_note || is_unreported(checkup, copy)))
+    if (is_note || is_unreported(checkup, copy))
         advice_add(checkup->context, &finding->advice, "installed", copy, NULL);
 }
 

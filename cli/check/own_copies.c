@@ -51,8 +51,7 @@ static void check_shadow(Checkup *checkup, const Copy *own)
                    path_for_reader(context, directory));
         finding->advice.remedy = remedy_without(checkup, "LD_LIBRARY_PATH", directory);
     }
-    if (!(finding = finding_get(checkup, KIND_SHADOWED, directory)))
-        return;
+    finding = finding_get(checkup, KIND_SHADOWED, directory);
     finding->fixed &= is_enforced(checkup, own->library);
     if (is_unreported(checkup, shadow))
         advice_add(context, &finding->advice, "shadow", shadow,
@@ -145,9 +144,9 @@ static void check_other_major(Checkup *checkup, const Copy *own)
             finding->advice.headline = "a program that tries each CUDA major may take the "
                                        "system's, and not the environment's";
         }
-        if (!(finding = finding_get(checkup, KIND_OTHER_MAJOR, "")) ||
-            !is_unreported(checkup, &verdict.culprit->copy))
+        if (!is_unreported(checkup, &verdict.culprit->copy))
             continue;
+        finding = finding_get(checkup, KIND_OTHER_MAJOR, "");
         finding->fixed &= is_enforced(checkup, own->library);
         finding->is_note &= verdict.culprit->copy.via != VIA_LIBRARY_PATH;
         advice_add(checkup->context, &finding->advice, "system", &verdict.culprit->copy,

@@ -54,7 +54,7 @@ static void note_idle_copy(Checkup *checkup, const Need *need, const Copy *own)
                             &first.copies, ASKED_AS_NEEDED);
     const Candidate *chosen = resolve(checkup->context, &query).chosen;
     note->fixed = is_enforced(checkup, need->library) && chosen && chosen->loaded;
-    if (!note->fixed && global)
+    if (!note->fixed)
         note->advice.remedy = advise_second_copy(checkup->context, checkup->subject.inventory,
                                                  global, &(LoadedCopy){need->loaders_choice->copy})
                                   .remedy;
@@ -111,9 +111,9 @@ void check_second_copy(Checkup *checkup, const Need *need)
             name_requester(checkup, need->query.requester->path), copy_soname(checkup->arena, own));
         advice_add(context, &finding->advice, "own", own, NULL);
     }
-    if (!(finding = finding_get(checkup, KIND_TWO_COPIES, directory)) ||
-        !is_unreported(checkup, loaders_choice))
+    if (!is_unreported(checkup, loaders_choice))
         return;
+    finding = finding_get(checkup, KIND_TWO_COPIES, directory);
     if (finding->advice.evidence.count == 2)
         finding->advice.headline = format(checkup->arena, "%s; other libraries come from there too",
                                           finding->advice.headline);

@@ -53,10 +53,10 @@ static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fiel
     TracedProcess *process = map_get(&traces->processes_by_key, key);
     if (process)
         return process;
-    process = ARENA_NEW(traces->arena, TracedProcess);
-    *process =
-        (TracedProcess){kept(traces, fields, FIELD_HOST), kept(traces, fields, FIELD_PROGRAM),
-                        number(fields, FIELD_PID), number(fields, FIELD_RANK)};
+    process = ARENA_COPY(traces->arena,
+                         (TracedProcess){kept(traces, fields, FIELD_HOST),
+                                         kept(traces, fields, FIELD_PROGRAM),
+                                         number(fields, FIELD_PID), number(fields, FIELD_RANK)});
     map_put(traces->arena, &traces->processes_by_key, string_copy(traces->arena, key), process);
     list_add(traces->arena, &traces->processes, process);
     return process;
@@ -70,7 +70,8 @@ static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedP
         format(scratch, "%s\n%s\n%s", field(fields, FIELD_SONAME),
                field(fields, has_version ? FIELD_VERSION : FIELD_PATH), field(fields, FIELD_CUDA));
     TracedLibrary *library = map_get(&traces->libraries_by_key, key);
-    if (!library && (library = ARENA_NEW(traces->arena, TracedLibrary))) {
+    if (!library) {
+        library = ARENA_NEW(traces->arena, TracedLibrary);
         *library = (TracedLibrary){
             .key = string_copy(traces->arena, key),
             .library = kept(traces, fields, FIELD_LIBRARY),
@@ -160,14 +161,14 @@ static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t l
         number(&fields, FIELD_PID) < 0)
         return false;
     TracedProcess *process = process_of(traces, scratch, &fields);
+    const char *event = field(&fields, FIELD_EVENT);
     Happening happening = describe(scratch, &fields);
     /* What the process had loaded before it started afresh is gone. */
-    if (process && (equal(field(&fields, FIELD_EVENT), EVENT_RESTART) ||
-                    equal(field(&fields, FIELD_EVENT), EVENT_ASIDE)))
+    if (equal(event, EVENT_RESTART) || equal(event, EVENT_ASIDE))
         process->libraries = (List){0};
-    if (process && equal(field(&fields, FIELD_EVENT), EVENT_LOAD))
+    if (equal(event, EVENT_LOAD))
         take_load(traces, scratch, &fields, process);
-    else if (process && happening.kind)
+    else if (happening.kind)
         take_happening(traces, scratch, happening, process);
     return true;
 }
