@@ -1,7 +1,5 @@
 #include "cli/check/needs.h"
 
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 #include "cli/common/activation.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/map.h"

@@ -46,13 +46,12 @@ Remedy remedy_swap_for_twin(Context *context, const Inventory *inventory, const 
                             int major)
 {
     Arena *scratch = context->scratch;
-    const Package *package = misfit;
-    Twin twin = package_for_major(scratch, package->name, package->version_text, major);
+    Twin twin = package_for_major(scratch, misfit->name, misfit->version_text, major);
     if (!twin.name || misfit->build || first_requirement_of(inventory, misfit))
         return (Remedy){0};
     /* The two install the same files, so one that is there already has been overwritten. */
     const Package *present = inventory_find(inventory, twin.name);
-    return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, package->name}),
+    return remedy_then(scratch, remedy_of(scratch, (Step){STEP_REMOVE, misfit->name}),
                        present
                            ? remedy_reinstall(context, present)
                            : remedy_of(scratch, (Step){STEP_INSTALL, twin.name, twin.specifier}));
@@ -95,24 +94,24 @@ Remedy remedy_for_extension(Context *context, const Inventory *inventory, const 
                             const Package *framework)
 {
     Arena *scratch = context->scratch;
-    const Package *usual = framework;
     const char *name = extension->name;
     if (is_framework_odd(context, inventory, framework))
         return remedy_change_version(context, inventory, framework, NULL);
-    const char *fitting = equal(usual->name, "torch") && !extension->build
-                              ? release_for_torch(scratch, name, usual->version)
+    const char *fitting = equal(framework->name, "torch") && !extension->build
+                              ? release_for_torch(scratch, name, framework->version)
                               : NULL;
     /* If that is what is installed, it differs in its build, which no version picks out. */
-    const Dependency *pin = installed_requires(extension, usual->name);
+    const Dependency *pin = installed_requires(extension, framework->name);
     if (!fitting || specifiers_allow(scratch, fitting, extension->version_text))
-        return remedy_in_words(scratch, format(scratch, "replace %s with a build for %s, or %s",
-                                               name, package_text(scratch, framework),
-                                               pin && !dependency_allows(scratch, pin, framework)
-                                                   ? format(scratch, "change to %s%s", usual->name,
-                                                            pin->requirement.specifiers)
-                                                   : "build it here"));
+        return remedy_in_words(scratch,
+                               format(scratch, "replace %s with a build for %s, or %s", name,
+                                      package_text(scratch, framework),
+                                      pin && !dependency_allows(scratch, pin, framework)
+                                          ? format(scratch, "change to %s%s", framework->name,
+                                                   pin->requirement.specifiers)
+                                          : "build it here"));
     Remedy remedy = remedy_change_version(context, inventory, extension, fitting);
     FOR_EACH (Step, step, &remedy.steps)
-        step->index = step_changes_packages(step) ? index_of_build(scratch, usual) : NULL;
+        step->index = step_changes_packages(step) ? index_of_build(scratch, framework) : NULL;
     return remedy;
 }

@@ -58,7 +58,6 @@ static const Package *package_behind(Context *context, const Inventory *inventor
 Advice advise_second_copy(Context *context, const Inventory *inventory, const LoadedCopy *first,
                           const LoadedCopy *second)
 {
-    Arena *scratch = context->scratch;
     const Package *asker = package_that_asked(context, inventory, second);
     Advice advice = advise_duplicate(context, first, second, asker ? asker->name : NULL);
     int majors[] = {copy_major(context, &first->copy), copy_major(context, &second->copy)};
@@ -69,10 +68,6 @@ Advice advise_second_copy(Context *context, const Inventory *inventory, const Lo
     if (!users[0] || !users[1] || users[0] == users[1])
         return advice;
     size_t misfit = users[1] != leading_framework(context, inventory);
-    advice.headline =
-        format(scratch, "%s; %s", advice.headline,
-               two_builds_text(scratch, package_text(scratch, users[misfit]), majors[misfit],
-                               package_text(scratch, users[!misfit]), majors[!misfit]));
     advice.remedy = remedy_build_for_major(context, inventory, users[misfit], majors[!misfit]);
     return advice;
 }

@@ -11,5 +11,6 @@
 void advice_supply(Context *context, const Inventory *inventory, const Query *query,
                    Advice *advice);
 
+/* As advise_duplicate(). Where the majors differ, the remedy replaces the package that differs. */
 Advice advise_second_copy(Context *context, const Inventory *inventory, const LoadedCopy *first,
                           const LoadedCopy *second);
