@@ -9,11 +9,11 @@
 #include "host/packages.h"
 #include "policy/catalog/known_packages.h"
 
-static bool links_framework(const Object *file)
+static bool links_runtime_or_framework(const Object *file)
 {
     size_t cursor = 0;
     for (const char *name; (name = object_next_needed(file, &cursor));)
-        if (framework_of_library(name))
+        if (after_prefix(name, "libcudart.so") || framework_of_library(name))
             return true;
     return false;
 }
@@ -25,11 +25,7 @@ const Package *framework_at_odds(Context *context, const Inventory *inventory, c
     int usual = framework ? installed_major(context, framework) : 0;
     if (usual <= 0 || usual == major || user == framework || is_nvidias_package(user->name))
         return NULL;
-    size_t cursor = 0;
-    bool needs_runtime = false;
-    for (const char *name; (name = object_next_needed(file, &cursor));)
-        needs_runtime |= after_prefix(name, "libcudart.so") != NULL;
-    return needs_runtime || links_framework(file) || requires_framework(user, framework) ||
+    return links_runtime_or_framework(file) || requires_framework(user, framework) ||
                    after_prefix(user->name, "cupy-")
                ? framework
                : NULL;

@@ -40,7 +40,7 @@ Remedy remedy_reinstall(Context *context, const Package *package)
     const char *version = format(context->scratch, "==%s", package->version_text);
     Step step = {STEP_REINSTALL, package->name, version, .alone = true};
     step.index = index_of_build(context->scratch, package);
-    step.conda_major = ends_with(package->metadata, ".json") ? conda_major(context) : 0;
+    step.conda_major = package->format == FORMAT_CONDA ? conda_major(context) : 0;
     return remedy_of(context->scratch, step);
 }
 
@@ -55,12 +55,8 @@ static Remedy keeping_pins(Context *context, const Inventory *inventory, Step st
         return conflict;
     const Dependency *against = step.value ? pin_against(scratch, &pins, step.value) : NULL;
     if (against)
-        return remedy_in_words(scratch,
-                               format(scratch,
-                                      "no version suits both: %s %s%s, and %s. Use "
-                                      "releases of the two that agree, or an environment "
-                                      "for each",
-                                      reason, step.name, step.value, pin_text(scratch, against)));
+        return remedy_for_no_version(
+            scratch, format(scratch, "%s %s%s", reason, step.name, step.value), against);
     step.value = within_pins(scratch, &pins, step.value);
     return remedy_of(scratch, step);
 }

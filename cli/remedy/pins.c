@@ -65,6 +65,15 @@ const char *within_pins(Arena *arena, const List *pins, const char *wanted)
     return text.data;
 }
 
+Remedy remedy_for_no_version(Arena *arena, const char *demand, const Dependency *pin)
+{
+    return remedy_in_words(arena,
+                           format(arena,
+                                  "no version suits both: %s, and %s. Use releases of the two that "
+                                  "agree, or an environment for each",
+                                  demand, pin_text(arena, pin)));
+}
+
 Remedy remedy_for_conflict(Arena *arena, const List *pins)
 {
     Map tried = {0};
@@ -73,11 +82,7 @@ Remedy remedy_for_conflict(Arena *arena, const List *pins)
         const Dependency *other =
             map_add_new(arena, &tried, specifiers) ? pin_against(arena, pins, specifiers) : NULL;
         if (other)
-            return remedy_in_words(
-                arena, format(arena,
-                              "no version suits both: %s, and %s. Use releases of the two that "
-                              "agree, or an environment for each",
-                              pin_text(arena, pin), pin_text(arena, other)));
+            return remedy_for_no_version(arena, pin_text(arena, pin), other);
     }
     return (Remedy){0};
 }

@@ -21,5 +21,8 @@ const Dependency *pin_against(Arena *arena, const List *pins, const char *specif
  */
 const char *within_pins(Arena *arena, const List *pins, const char *wanted);
 
+/* Says that no version meets both a demand, which is in words, and a pin. */
+Remedy remedy_for_no_version(Arena *arena, const char *demand, const Dependency *pin);
+
 /* Names two pins that no version satisfies, and picks neither. No steps if there are none. */
 Remedy remedy_for_conflict(Arena *arena, const List *pins);
