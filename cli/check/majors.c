@@ -83,16 +83,18 @@ void mark_wrong_majors(Checkup *checkup)
             framework && differs(component, framework) && clashes(component, framework);
 }
 
-static bool is_required_by_odd(Checkup *checkup, const Component *component)
+/* The last package that requires this one and is built for the same major, or NULL. */
+static const Component *user_with_same_major(Checkup *checkup, const Component *component)
 {
     const char *name = component_package(component);
     List dependents = name ? inventory_dependents(checkup->subject.inventory, name) : (List){0};
+    const Component *found = NULL;
     FOR_EACH (const Dependency, dependency, &dependents) {
         const Component *user = component_of(&checkup->subject.components, dependency->from);
         if (!dependency->extra && user && user->uses_cuda && user->major == component->major)
-            return true;
+            found = user;
     }
-    return false;
+    return found;
 }
 
 /* The package that brought it in, which is the one that the user knows. */
@@ -101,16 +103,10 @@ static const Component *topmost(Checkup *checkup, const Component *component)
     enum {
         DEEPEST = 8
     };
-    for (int depth = 0; depth < DEEPEST && is_required_by_odd(checkup, component); depth++) {
-        List dependents =
-            inventory_dependents(checkup->subject.inventory, component_package(component));
-        int major = component->major;
-        FOR_EACH (const Dependency, dependency, &dependents) {
-            const Component *user = component_of(&checkup->subject.components, dependency->from);
-            if (!dependency->extra && user && user->uses_cuda && user->major == major)
-                component = user;
-        }
-    }
+    const Component *user;
+    for (int depth = 0; depth < DEEPEST && (user = user_with_same_major(checkup, component));
+         depth++)
+        component = user;
     return component;
 }
 
