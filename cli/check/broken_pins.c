@@ -73,14 +73,11 @@ static void check_pin(Checkup *checkup, const Dependency *pin, const Package *ta
     Remedy remedy =
         is_framework ? remedy_for_extension(context, checkup->subject.inventory, pin->from, target)
                      : remedy_change_version(context, checkup->subject.inventory, target, NULL);
-    if (!is_certain(checkup, pin, target)) {
+    if (is_certain(checkup, pin, target))
+        finding_add_with_cause(checkup, KIND_BROKEN_PIN, misfit->name, pin->from, headline, remedy,
+                               cause);
+    else
         note_add(checkup, KIND_BROKEN_PIN, misfit->name, pin->from, headline, remedy);
-        return;
-    }
-    Finding *finding =
-        finding_add(checkup, KIND_BROKEN_PIN, misfit->name, pin->from, headline, remedy);
-    if (finding)
-        finding->cause = cause;
 }
 
 /* A source tree on Python's path has no record. */
@@ -113,12 +110,10 @@ static void check_absent(Checkup *checkup, const Dependency *pin)
                  pin->from, headline, (Remedy){0});
         return;
     }
-    Finding *finding =
-        finding_add(checkup, KIND_BROKEN_PIN, name, pin->from, headline,
-                    remedy_in_words(arena, format(arena, "install the %s that %s was built for",
-                                                  name, pin->from->name)));
-    if (finding)
-        finding->cause = cause_of_package(checkup, name);
+    const char *advice =
+        format(arena, "install the %s that %s was built for", name, pin->from->name);
+    finding_add_with_cause(checkup, KIND_BROKEN_PIN, name, pin->from, headline,
+                           remedy_in_words(arena, advice), cause_of_package(checkup, name));
 }
 
 /* JAX leaves out a plug-in of another version than jaxlib's, and runs on the CPU. */
@@ -129,14 +124,12 @@ static void check_same_version(Checkup *checkup, const Package *installed)
         inventory_find(checkup->subject.inventory, known_package(installed->name)->same_as);
     if (!model || release_compare(model->version_text, installed->version_text) == 0)
         return;
-    Finding *finding =
-        finding_add(checkup, KIND_BROKEN_PIN, installed->name, installed,
-                    format(arena, "%s works only with its own version of %s, but %s is installed",
-                           package_text(arena, installed), model->name, package_text(arena, model)),
-                    remedy_of(arena, (Step){STEP_INSTALL, installed->name,
-                                            format(arena, "==%s", model->version_text)}));
-    if (finding)
-        finding->cause = cause_of_package(checkup, model->name);
+    const char *headline =
+        format(arena, "%s works only with its own version of %s, but %s is installed",
+               package_text(arena, installed), model->name, package_text(arena, model));
+    Step step = {STEP_INSTALL, installed->name, format(arena, "==%s", model->version_text)};
+    finding_add_with_cause(checkup, KIND_BROKEN_PIN, installed->name, installed, headline,
+                           remedy_of(arena, step), cause_of_package(checkup, model->name));
 }
 
 void check_pins(Checkup *checkup)

@@ -38,13 +38,11 @@ static void report(Checkup *checkup, const Package *owner, const char *path, con
 {
     Remedy remedy = owner ? remedy_reinstall(checkup->context, owner) : (Remedy){0};
     const char *subject = owner ? owner->metadata : path;
-    if (!owner || !matters(checkup, owner)) {
+    if (owner && matters(checkup, owner))
+        finding_add_with_cause(checkup, KIND_DAMAGED, subject, owner, headline, remedy,
+                               cause_of_package(checkup, owner->name));
+    else
         finding_add(checkup, KIND_UNREADABLE, subject, owner, headline, remedy);
-        return;
-    }
-    Finding *finding = finding_add(checkup, KIND_DAMAGED, subject, owner, headline, remedy);
-    if (finding)
-        finding->cause = cause_of_package(checkup, owner->name);
 }
 
 static void check_skipped(Checkup *checkup, const Skipped *skipped)

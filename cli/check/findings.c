@@ -89,6 +89,15 @@ Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Pac
     return finding;
 }
 
+void finding_add_with_cause(Checkup *checkup, Kind kind, const char *subject,
+                            const Package *package, const char *headline, Remedy remedy,
+                            const char *cause)
+{
+    Finding *finding = finding_add(checkup, kind, subject, package, headline, remedy);
+    if (finding)
+        finding->cause = cause;
+}
+
 void note_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
               const char *headline, Remedy remedy)
 {

@@ -128,16 +128,14 @@ static void report(Checkup *checkup, const Component *component, const Gpu *gpu,
         note_add(checkup, kind, subject, component->installed, headline, remedy);
         return;
     }
-    Finding *finding = finding_add(checkup, kind, subject, component->installed, headline, remedy);
-    if (!finding)
-        return;
     /* An extension has to follow its framework to another build. */
     const Component *framework = checkup->subject.components.framework;
     bool follows = framework && (component == framework || component->links_framework) &&
                    worst_misfit(checkup, framework, gpu->capability).is_main;
-    finding->cause = misfit.branch ? CAUSE_DRIVER
-                     : follows     ? format(arena, "the framework on sm_%d", gpu->capability)
-                                   : NULL;
+    const char *cause = misfit.branch ? CAUSE_DRIVER
+                        : follows     ? format(arena, "the framework on sm_%d", gpu->capability)
+                                      : NULL;
+    finding_add_with_cause(checkup, kind, subject, component->installed, headline, remedy, cause);
 }
 
 static void check_component(Checkup *checkup, const Component *component)

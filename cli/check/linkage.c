@@ -185,10 +185,9 @@ static void report(Linker *linker, const Binary *binary, const char *lacking)
         : installed
             ? remedy_for_extension(context, checkup->subject.inventory, installed, framework)
             : remedy_in_words(arena, "build it again in this environment");
-    Finding *finding = finding_add(checkup, KIND_WRONG_FRAMEWORK,
-                                   installed ? installed->name : name, installed, headline, remedy);
-    if (finding && installed)
-        finding->cause = cause_of_package(checkup, installed->name);
+    finding_add_with_cause(checkup, KIND_WRONG_FRAMEWORK, installed ? installed->name : name,
+                           installed, headline, remedy,
+                           installed ? cause_of_package(checkup, installed->name) : NULL);
 }
 
 /* The first file that fails speaks for its package. */

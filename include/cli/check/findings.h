@@ -58,6 +58,9 @@ bool finding_is_ignored(const Checkup *checkup, const Finding *finding);
 /* The same, for one that is all in its words. It is about a package, or NULL. */
 Finding *finding_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
                      const char *headline, Remedy remedy);
+void finding_add_with_cause(Checkup *checkup, Kind kind, const char *subject,
+                            const Package *package, const char *headline, Remedy remedy,
+                            const char *cause);
 void note_add(Checkup *checkup, Kind kind, const char *subject, const Package *package,
               const char *headline, Remedy remedy);
 
