@@ -48,25 +48,13 @@ static Finding *check_major(Checkup *checkup, const Component *component, int bu
 {
     Context *context = checkup->context;
     int major = copy_major(context, copy);
-    Finding *finding = major && major != built
-                           ? finding_about(checkup, KIND_WRONG_MAJOR, name, copy->library,
-                                           component_package(component))
-                           : NULL;
-    if (!finding)
+    if (!major || major == built)
         return NULL;
-    finding->cause = cause_of_copy(checkup, copy);
+    Finding *finding = report_copy_of_wrong_major(checkup, component_text(context, component),
+                                                  component->installed, built, name, copy);
     FOR_EACH (const Component, other, &checkup->subject.components.all)
-        finding->cause =
-            other->has_wrong_major && other->major == major ? CAUSE_MAJORS : finding->cause;
-    finding->advice.headline =
-        format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d",
-               component_text(context, component), built, name, major);
-    advice_add(context, &finding->advice, "loads", copy, NULL);
-    /* The number in a soname may differ between majors, and an unversioned name has none. */
-    Copy wrong = *copy;
-    wrong.abi = catalog_parse(name).abi;
-    finding->advice.remedy = remedy_other_major(context, checkup->subject.inventory, &wrong, built,
-                                                component->installed);
+        if (finding && other->has_wrong_major && other->major == major)
+            finding->cause = CAUSE_MAJORS;
     return finding;
 }
 

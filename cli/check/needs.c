@@ -20,6 +20,7 @@
 #include "policy/advice/remedy.h"
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/libraries.h"
+#include "policy/catalog/names.h"
 #include "policy/copies/context.h"
 #include "policy/copies/copy_facts.h"
 #include "policy/copies/imports.h"
@@ -141,27 +142,35 @@ static void check_age(Checkup *checkup, const Need *need, const Rivals *rivals)
                    pins_of_copy_text(context, checkup->subject.inventory, old));
 }
 
-static void check_wrong_major(Checkup *checkup, const Need *need)
+Finding *report_copy_of_wrong_major(Checkup *checkup, const char *who, const Package *user,
+                                    int built, const char *name, const Copy *copy)
 {
     Context *context = checkup->context;
-    const Copy *copy = &need->answer->copy;
     Finding *finding =
-        need->answer->loss == LOSS_NOT_REQUESTERS_MAJOR
-            ? finding_about(checkup, KIND_WRONG_MAJOR, need->query.request.name, need->library,
-                            package_of_file(checkup, need->query.requester->path))
-            : NULL;
+        finding_about(checkup, KIND_WRONG_MAJOR, name, copy->library, user ? user->name : NULL);
     if (!finding)
-        return;
-    int major = object_major(&need->query.requester->object);
-    finding->advice.headline =
-        format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d",
-               name_requester(checkup, need->query.requester->path), major,
-               need->query.request.name, copy_major(context, copy));
-    advice_add(context, &finding->advice, "loads", copy, NULL);
-    const Package *user = owner_of_file(checkup, need->query.requester->path);
+        return NULL;
     finding->cause = cause_of_copy(checkup, copy);
+    finding->advice.headline =
+        format(checkup->arena, "%s is built for CUDA %d, and gets a %s for CUDA %d", who, built,
+               name, copy_major(context, copy));
+    advice_add(context, &finding->advice, "loads", copy, NULL);
+    /* The number in a soname may differ between majors, and an unversioned name has none. */
+    Copy wrong = *copy;
+    wrong.abi = catalog_parse(name).abi;
     finding->advice.remedy =
-        remedy_other_major(context, checkup->subject.inventory, copy, major, user);
+        remedy_other_major(context, checkup->subject.inventory, &wrong, built, user);
+    return finding;
+}
+
+static void check_wrong_major(Checkup *checkup, const Need *need)
+{
+    const Requester *requester = need->query.requester;
+    if (need->answer->loss == LOSS_NOT_REQUESTERS_MAJOR)
+        report_copy_of_wrong_major(checkup, name_requester(checkup, requester->path),
+                                   owner_of_file(checkup, requester->path),
+                                   object_major(&requester->object), need->query.request.name,
+                                   &need->answer->copy);
 }
 
 /* A file that only names a library may never open it. */

@@ -10,3 +10,8 @@ void check_needs(Checkup *checkup);
  * the `opener`, may well load it first. */
 void report_unreachable(Checkup *checkup, const char *requester, const char *name, const Copy *copy,
                         const char *opener);
+
+/* `who` is built for one major, asks for the name, and gets a copy for another. `user` is its
+ * package, or NULL. Returns the finding, if it is new. */
+Finding *report_copy_of_wrong_major(Checkup *checkup, const char *who, const Package *user,
+                                    int built, const char *name, const Copy *copy);
