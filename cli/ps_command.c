@@ -115,10 +115,8 @@ static int read_process(Context *context, Arena *arena, Running *running)
     free(line);
     fclose(maps);
 
-    Text command = {.arena = arena};
-    file_read(format(arena, "/proc/%d/comm", running->pid), 64, &command);
-    text_cut(&command, command.length - (command.length > 0));
-    running->command = text_string(&command);
+    const char *command = file_text(arena, format(arena, "/proc/%d/comm", running->pid), 64);
+    running->command = string_slice(arena, command, strlen(command) - ends_with(command, "\n"));
     running->audited = running->attachment
                            ? running->attachment == 'r'
                            : running->audited && !has_stepped_aside(arena, running->pid);

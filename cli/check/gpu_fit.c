@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/list.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -62,7 +63,7 @@ static Misfit worst_misfit(const Checkup *checkup, const Component *component, i
 
 static const char *targets_text(Arena *arena, const GpuCode *code, int *lowest)
 {
-    List texts = {0};
+    Map shown = {0};
     Text text = {.arena = arena};
     for (int capability = 0, next;; capability = next) {
         next = 0;
@@ -74,9 +75,8 @@ static const char *targets_text(Arena *arena, const GpuCode *code, int *lowest)
         *lowest = *lowest ? *lowest : next;
         FOR_EACH (const GpuTarget, target, &code->targets) {
             const char *name = gpu_target_text(arena, target);
-            if (target->capability == next && !list_has_string(&texts, name))
+            if (target->capability == next && map_add_new(arena, &shown, name))
                 text_format(&text, "%s%s", text.length ? " " : "", name);
-            list_add(arena, &texts, target->capability == next ? name : NULL);
         }
     }
 }

@@ -117,7 +117,7 @@ static void check_vendored_driver(Checkup *checkup, const Copy *copy)
     finding->advice.headline = format(
         checkup->arena,
         "%s carries its own driver, which works only with the kernel module that it was built for",
-        owner ? format(checkup->arena, "the wheel %s %s", owner->name, owner->version_text)
+        owner ? format(checkup->arena, "the wheel %s", package_text(checkup->arena, owner))
               : "a package");
     finding->package = owner ? owner->name : NULL;
     advice_add(checkup->context, &finding->advice, "driver", copy, NULL);

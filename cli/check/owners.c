@@ -90,8 +90,8 @@ void check_owners(Checkup *checkup, const Copy *copy)
     if (!finding)
         return;
     finding->advice.headline =
-        format(arena, "%s %s and %s %s both install %s", first->name, first->version_text,
-               second->name, second->version_text, path_base(copy->path));
+        format(arena, "%s and %s both install %s", package_text(arena, first),
+               package_text(arena, second), path_base(copy->path));
     bool known = !first->overwritten && second->overwritten;
     advice_add(context, &finding->advice, "file", copy,
                known ? format(arena, "the bytes are %s's", first->name)

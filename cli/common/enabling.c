@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/common/activation.h"
 #include "cli/common/audit_variable.h"
+#include "cli/common/default_python.h"
 #include "cli/common/module_copy.h"
 #include "cli/common/output.h"
 #include "cli/common/python_hook.h"
@@ -30,7 +31,7 @@ typedef struct {
 static const char *python_of(Target *target)
 {
     const char *prefix = target->context.environment.prefix;
-    const char *python = prefix ? path_join(target->arena, prefix, "bin/python") : NULL;
+    const char *python = prefix ? python_in(target->arena, prefix) : NULL;
     return python && file_exists(python) ? python : NULL;
 }
 

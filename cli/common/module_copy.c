@@ -1,6 +1,6 @@
 #include "cli/common/module_copy.h"
 
-#include <string.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/sys.h"
@@ -9,6 +9,7 @@
 #include "cli/common/default_python.h"
 #include "cli/common/output.h"
 #include "cli/common/saving.h"
+#include "cli/common/tree.h"
 #include "host/files.h"
 #include "host/links.h"
 
@@ -29,13 +30,6 @@ static bool lasts(Arena *arena, const char *prefix, const char *module)
     return !is_prefix(arena, home) || same_path(home, prefix) || is_installed_tool(arena, home);
 }
 
-static bool holds(Arena *arena, const char *path, const Text *bytes)
-{
-    Text found = {.arena = arena};
-    return file_read(path, MOST_MODULE_BYTES, &found) == 0 && found.length == bytes->length &&
-           memcmp(text_string(&found), text_string(bytes), found.length) == 0;
-}
-
 const char *module_copy_plan(Arena *arena, const char *prefix, const char *module, List *changes)
 {
     if (lasts(arena, prefix, module)) {
@@ -54,7 +48,7 @@ const char *module_copy_plan(Arena *arena, const char *prefix, const char *modul
                 (Change){.path = copy,
                          .content = content,
                          .size = bytes.length,
-                         .earlier = holds(arena, copy, &bytes) ? content : NULL});
+                         .earlier = same_bytes(copy, module) ? content : NULL});
     return copy;
 }
 
@@ -69,8 +63,7 @@ const char *module_copy_staleness(Arena *arena, const char *prefix, const char *
     if (!lasts(arena, prefix, hooked))
         return "is in another environment, and goes when that does";
     const char *ours = same_path(hooked, copy_in(arena, prefix)) ? find_module(arena) : NULL;
-    Text bytes = {.arena = arena};
-    return ours && file_read(ours, MOST_MODULE_BYTES, &bytes) == 0 && !holds(arena, hooked, &bytes)
+    return ours && file_allows(ours, R_OK) && !same_bytes(hooked, ours)
                ? "is a copy from another build of cudaaudit"
                : NULL;
 }
