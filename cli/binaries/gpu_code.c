@@ -32,9 +32,7 @@ typedef struct {
     uint64_t flags;
 } ImageHeader;
 
-static const struct {
-    int capability, first_cuda, last_cuda;
-} cards[] = {
+static const CardSupport cards[] = {
     {30, 0, 102},  {32, 0, 102},  {35, 0, 118},    {37, 0, 118},  {50, 0, 129},  {52, 0, 129},
     {53, 0, 129},  {60, 0, 129},  {61, 0, 129},    {62, 0, 129},  {70, 0, 129},  {72, 0, 129},
     {75, 100, 0},  {80, 110, 0},  {86, 111, 0},    {87, 114, 0},  {88, 130, 0},  {89, 118, 0},
@@ -126,27 +124,17 @@ int capability_parse(const char *text)
     return number >= 20 && number < 1000 && !*at ? number : 0;
 }
 
-static size_t card_index(int capability)
+CardSupport card_support(int capability)
 {
-    size_t index = 0;
-    while (index < COUNT_OF(cards) && cards[index].capability != capability)
-        index++;
-    return index;
+    for (size_t i = 0; i < COUNT_OF(cards); i++)
+        if (cards[i].capability == capability)
+            return cards[i];
+    return (CardSupport){0};
 }
 
 bool capability_is_known(int capability)
 {
-    return card_index(capability) < COUNT_OF(cards);
-}
-
-int capability_first_cuda(int capability)
-{
-    return capability_is_known(capability) ? cards[card_index(capability)].first_cuda : 0;
-}
-
-int capability_last_cuda(int capability)
-{
-    return capability_is_known(capability) ? cards[card_index(capability)].last_cuda : 0;
+    return card_support(capability).capability != 0;
 }
 
 /* CUDA 13 renamed sm_101. */

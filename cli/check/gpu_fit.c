@@ -84,8 +84,8 @@ static const char *targets_text(Arena *arena, const GpuCode *code, int *lowest)
 static Remedy remedy_for_card(Arena *arena, const Component *component, int capability, int lowest)
 {
     const char *name = component->installed ? component_package(component) : "it";
-    int first = capability_first_cuda(capability);
-    int last = capability_last_cuda(capability);
+    int first = card_support(capability).first_cuda;
+    int last = card_support(capability).last_cuda;
     const char *which =
         capability < lowest && last
             ? format(arena, ": an older release, for CUDA %d.%d at most", last / 10, last % 10)

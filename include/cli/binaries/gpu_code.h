@@ -31,8 +31,11 @@ int capability_parse(const char *text);
 bool capability_is_known(int capability);
 
 /* The first and last CUDA releases that compile for a card, as 128 for 12.8. 0 for no limit. */
-int capability_first_cuda(int capability);
-int capability_last_cuda(int capability);
+typedef struct {
+    int capability, first_cuda, last_cuda;
+} CardSupport;
+
+CardSupport card_support(int capability);
 
 typedef struct {
     bool has_machine_code;
