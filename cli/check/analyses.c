@@ -60,7 +60,7 @@ void checkup_run(Checkup *checkup, Target *target)
     Enablement enablement = enablement_of(target, false);
     checkup->module_is_on = enablement.on || (enablement.activation.on && !enablement.has_python);
     checkup->policy_is_broken = target->context.policy.error;
-    check_setup(checkup);
+    check_setup(checkup, &enablement);
     check_ignored_kinds(checkup);
     /* Under a broken policy every request is refused, which says nothing more. */
     if (!target->context.policy.error) {

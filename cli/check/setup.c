@@ -5,9 +5,7 @@
 #include "base/arena.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "cli/common/activation.h"
 #include "cli/common/audit_variable.h"
-#include "cli/common/enabling.h"
 #include "cli/common/settings.h"
 #include "host/files.h"
 #include "host/process.h"
@@ -19,7 +17,7 @@ static void add(Checkup *checkup, Kind kind, const char *headline, Remedy remedy
     finding_add(checkup, kind, headline, NULL, headline, remedy);
 }
 
-void check_setup(Checkup *checkup)
+void check_setup(Checkup *checkup, const Enablement *enablement)
 {
     Arena *arena = checkup->arena;
     const Policy *policy = &checkup->context->policy;
@@ -29,12 +27,12 @@ void check_setup(Checkup *checkup)
         add(checkup, KIND_POLICY_WARNING, warning, (Remedy){0});
 
     const char *shortcoming = loader_shortcoming(arena);
-    if (shortcoming && !enablement_of(checkup->target, false).python.on)
+    if (shortcoming && !enablement->python.on)
         add(checkup, KIND_OLD_GLIBC, shortcoming,
             remedy_of(arena, (Step){STEP_SET_VARIABLE, "LD_BIND_NOW", "1"}));
 
     const char *prefix = checkup->context->environment.prefix;
-    const char *module = prefix ? activation_module(arena, prefix) : NULL;
+    const char *module = enablement->activation.module;
     if (module && !file_exists(module))
         add(checkup, KIND_STALE_ACTIVATION,
             format(arena, "the activation script names %s, which has gone", module),

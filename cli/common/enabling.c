@@ -172,11 +172,6 @@ Enablement enablement_of(Target *target, bool may_experiment)
     return state;
 }
 
-bool module_is_on(Target *target)
-{
-    return enablement_of(target, false).on;
-}
-
 /* The hook will name `module`. That may be a copy yet to be made, so the experiment uses `ours`. */
 static bool plan_python(Target *target, const char *ours, const char *module, List *changes,
                         Switching *done)

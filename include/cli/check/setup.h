@@ -2,5 +2,6 @@
 #pragma once
 
 #include "cli/check/findings.h"
+#include "cli/common/enabling.h"
 
-void check_setup(Checkup *checkup);
+void check_setup(Checkup *checkup, const Enablement *enablement);

@@ -24,9 +24,6 @@ typedef struct {
  * `enable` has not seen counts as an obstacle. */
 Enablement enablement_of(Target *target, bool may_experiment);
 
-/* Runs nothing. */
-bool module_is_on(Target *target);
-
 typedef struct {
     size_t changed;       /* files */
     bool in_python;       /* each Python will attach the module */
