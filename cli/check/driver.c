@@ -79,37 +79,36 @@ static const char *flaw_text(Checkup *checkup, const Copy *driver, Loss flaw)
 static void check_flaw(Checkup *checkup, const Verdict *verdict)
 {
     Context *context = checkup->context;
+    Arena *arena = checkup->arena;
     const Candidate *found = verdict_loaders_choice(verdict);
-    const Copy *loaders_choice = found ? &found->copy : NULL;
-    Loss flaw = loaders_choice ? copy_driver_flaw(context, loaders_choice) : LOSS_NONE;
-    if (flaw && flaw != LOSS_STUB && !verdict_changes(verdict) &&
-        check_mismatch(checkup, loaders_choice))
+    Loss flaw = found ? copy_driver_flaw(context, &found->copy) : LOSS_NONE;
+    if (!flaw)
         return;
-    const char *directory = flaw ? path_parent(checkup->arena, loaders_choice->path) : NULL;
-    Finding *finding = flaw ? finding_new(checkup,
-                                          flaw == LOSS_STUB              ? KIND_STUB_DRIVER
-                                          : flaw == LOSS_OUTDATED_DRIVER ? KIND_OUTDATED_DRIVER
-                                                                         : KIND_UNFIT_DRIVER,
-                                          directory, loaders_choice->library)
-                            : NULL;
+    const Copy *driver = &found->copy;
+    if (flaw != LOSS_STUB && !verdict_changes(verdict) && check_mismatch(checkup, driver))
+        return;
+    const char *directory = path_parent(arena, driver->path);
+    Kind kind = flaw == LOSS_STUB              ? KIND_STUB_DRIVER
+                : flaw == LOSS_OUTDATED_DRIVER ? KIND_OUTDATED_DRIVER
+                                               : KIND_UNFIT_DRIVER;
+    Finding *finding = finding_new(checkup, kind, directory, driver->library);
     if (!finding)
         return;
     Version kernel = checkup->subject.hardware.kernel;
-    finding->advice.headline = flaw_text(checkup, loaders_choice, flaw);
-    advice_add(context, &finding->advice, "loads", loaders_choice,
-               format(checkup->arena, "by %s%s", via_text(loaders_choice->via),
+    finding->advice.headline = flaw_text(checkup, driver, flaw);
+    advice_add(context, &finding->advice, "loads", driver,
+               format(arena, "by %s%s", via_text(driver->via),
                       verdict_changes(verdict) ? "" : "; with no real driver here, it stays"));
     if (verdict_changes(verdict))
         advice_add(context, &finding->advice, "real", &verdict->chosen->copy, NULL);
     /* An image is built where there is no driver, and run where there is one. */
-    finding->fixed = is_enforced(checkup, loaders_choice->library) &&
-                     (verdict_changes(verdict) || !kernel.count);
+    finding->fixed =
+        is_enforced(checkup, driver->library) && (verdict_changes(verdict) || !kernel.count);
     finding->advice.remedy =
-        loaders_choice->via == VIA_LIBRARY_PATH
+        driver->via == VIA_LIBRARY_PATH
             ? remedy_without(checkup, "LD_LIBRARY_PATH", directory)
-            : remedy_in_words(
-                  checkup->arena,
-                  format(checkup->arena, "take %s out of the loader's search", directory));
+            : remedy_in_words(arena,
+                              format(arena, "take %s out of the loader's search", directory));
 }
 
 static void check_absence(Checkup *checkup)
