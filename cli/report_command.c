@@ -181,14 +181,14 @@ static void print_text(Traces *traces, const List *stacks, size_t hosts)
            counted(arena, stacks->count, "stack", "stacks"));
     FOR_EACH (const Stack, stack, stacks)
         print_stack(arena, stack, stacks->items[0]);
-    fputs(traces->happenings.count ? "\n" : "", stdout);
-    FOR_EACH (const Happening, happening, &traces->happenings) {
-        bool all = happening->processes.count == traces->processes.count;
+    fputs(traces->events.count ? "\n" : "", stdout);
+    FOR_EACH (const TracedEvent, event, &traces->events) {
+        bool all = event->processes.count == traces->processes.count;
         printf("%s %s%s%s\n  %s\n",
-               styled(arena, happening->is_fault ? STYLE_BAD : STYLE_STRONG,
-                      format(arena, "%s:", happening->kind)),
-               printable(arena, happening->name), all ? "" : " in ",
-               all ? "" : who(arena, &happening->processes), printable(arena, happening->detail));
+               styled(arena, event->is_fault ? STYLE_BAD : STYLE_STRONG,
+                      format(arena, "%s:", event->kind)),
+               printable(arena, event->name), all ? "" : " in ",
+               all ? "" : who(arena, &event->processes), printable(arena, event->detail));
     }
 }
 
@@ -235,13 +235,13 @@ static void print_json(Traces *traces, const List *stacks, size_t hosts)
     }
     json_close(&json, ']');
     json_open(&json, "events", '[');
-    FOR_EACH (const Happening, happening, &traces->happenings) {
+    FOR_EACH (const TracedEvent, event, &traces->events) {
         json_open(&json, NULL, '{');
-        json_string(&json, "kind", happening->kind);
-        json_string(&json, "name", happening->name);
-        json_string(&json, "detail", happening->detail);
-        json_truth(&json, "fault", happening->is_fault);
-        add_processes(&json, &happening->processes);
+        json_string(&json, "kind", event->kind);
+        json_string(&json, "name", event->name);
+        json_string(&json, "detail", event->detail);
+        json_truth(&json, "fault", event->is_fault);
+        add_processes(&json, &event->processes);
         json_close(&json, '}');
     }
     json_close(&json, ']');
@@ -263,9 +263,9 @@ static int report(const Arguments *arguments)
         map_put(traces.arena, &hosts, process->host, process);
     FOR_EACH (const Stack, stack, &stacks)
         found |= stack->differs;
-    FOR_EACH (Happening, happening, &traces.happenings) {
-        sort(&happening->processes, by_rank);
-        found |= happening->is_fault;
+    FOR_EACH (TracedEvent, event, &traces.events) {
+        sort(&event->processes, by_rank);
+        found |= event->is_fault;
     }
     if (arguments->json)
         print_json(&traces, &stacks, hosts.count);

@@ -18,7 +18,7 @@
 #include "policy/catalog/known_packages.h"
 #include "policy/copies/context.h"
 
-static bool is_cudas(Checkup *checkup, const Package *installed)
+static bool concerns_cuda(Checkup *checkup, const Package *installed)
 {
     const char *name = installed->name;
     const Component *component = component_of(&checkup->subject.components, installed);
@@ -120,16 +120,16 @@ static void check_absent(Checkup *checkup, const Dependency *pin)
 static void check_same_version(Checkup *checkup, const Package *installed)
 {
     Arena *arena = checkup->arena;
-    const Package *model =
+    const Package *other =
         inventory_find(checkup->subject.inventory, known_package(installed->name)->same_as);
-    if (!model || release_compare(model->version_text, installed->version_text) == 0)
+    if (!other || release_compare(other->version_text, installed->version_text) == 0)
         return;
     const char *headline =
         format(arena, "%s works only with its own version of %s, but %s is installed",
-               package_text(arena, installed), model->name, package_text(arena, model));
-    Step step = {STEP_INSTALL, installed->name, format(arena, "==%s", model->version_text)};
+               package_text(arena, installed), other->name, package_text(arena, other));
+    Step step = {STEP_INSTALL, installed->name, format(arena, "==%s", other->version_text)};
     finding_add_with_cause(checkup, KIND_BROKEN_PIN, installed->name, installed, headline,
-                           remedy_of(arena, step), cause_of_package(checkup, model->name));
+                           remedy_of(arena, step), cause_of_package(checkup, other->name));
 }
 
 void check_pins(Checkup *checkup)
@@ -142,7 +142,7 @@ void check_pins(Checkup *checkup)
                 continue;
             if (!target)
                 check_absent(checkup, pin);
-            else if (!dependency_allows(&scratch, pin, target) && is_cudas(checkup, target))
+            else if (!dependency_allows(&scratch, pin, target) && concerns_cuda(checkup, target))
                 check_pin(checkup, pin, target);
         }
         check_same_version(checkup, installed);

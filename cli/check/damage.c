@@ -66,8 +66,8 @@ static bool is_vital(LibraryName name)
 
 /* What has become of a file that a package lists, if that does harm; else NULL. `sonames` are those
  * of the sound files. */
-static const char *loss_of(Checkup *checkup, const Map *sonames, const Package *owner,
-                           const char *path)
+static const char *damage_to(Checkup *checkup, const Map *sonames, const Package *owner,
+                             const char *path)
 {
     const char *file = path_base(path);
     LibraryName name = catalog_parse(path);
@@ -85,9 +85,9 @@ static const char *loss_of(Checkup *checkup, const Map *sonames, const Package *
 static void check_gone(Checkup *checkup, const Map *sonames, const char *path)
 {
     const Package *owner = owner_of_file(checkup, path);
-    const char *loss =
-        owner && matters(checkup, owner) ? loss_of(checkup, sonames, owner, path) : NULL;
-    if (!loss)
+    const char *damage =
+        owner && matters(checkup, owner) ? damage_to(checkup, sonames, owner, path) : NULL;
+    if (!damage)
         return;
     const char *cause = cause_of_package(checkup, owner->name);
     FOR_EACH (const Finding, finding, &checkup->findings)
@@ -95,7 +95,7 @@ static void check_gone(Checkup *checkup, const Map *sonames, const char *path)
             return;
     report(checkup, owner, path,
            format(checkup->arena, "%s is installed, but its %s %s",
-                  package_text(checkup->arena, owner), path_base(path), loss));
+                  package_text(checkup->arena, owner), path_base(path), damage));
 }
 
 void check_damaged_files(Checkup *checkup)

@@ -78,7 +78,7 @@ static bool names_library(const List *names, const Library *library)
 }
 
 /* libcudnn.so.9 and libcublas.so do not say which major they are for, so the file may get any. */
-static void check_vague_names(Checkup *checkup, const Binary *binary, const List *names)
+static void check_names_without_major(Checkup *checkup, const Binary *binary, const List *names)
 {
     const Component *component = binary->component;
     FOR_EACH (const char, name, names) {
@@ -182,7 +182,7 @@ void check_dlopens(Checkup *checkup)
             component->has_wrong_major || component->lacks_build ||
             component_known(component)->opens[0])
             continue;
-        check_vague_names(checkup, binary, &binary->contents->opened);
-        check_vague_names(checkup, binary, &binary->contents->opened_unversioned);
+        check_names_without_major(checkup, binary, &binary->contents->opened);
+        check_names_without_major(checkup, binary, &binary->contents->opened_unversioned);
     }
 }

@@ -48,7 +48,7 @@ static bool is_optional(const Need *need)
 }
 
 /* Whether a need is for another analysis to speak of, or for none. */
-static bool is_set_aside(const Need *need)
+static bool is_judged_elsewhere(const Need *need)
 {
     return need->library->traits & TRAIT_DRIVER ||
            (need->component && need->component->has_wrong_major);
@@ -58,14 +58,14 @@ static Rivals find_rivals(Checkup *checkup)
 {
     Rivals rivals = {{checkup->arena}, {checkup->arena}, {checkup->arena}, {checkup->arena}};
     FOR_EACH (const Need, need, &checkup->rehearsal.needs) {
-        if (is_set_aside(need) || is_optional(need))
+        if (is_judged_elsewhere(need) || is_optional(need))
             continue;
         if (!need->comes_later)
             need_loads(need, need->loaders_choice, &rivals.loaders_choices);
         need_loads(need, need->answer, &rivals.answers);
         if (!need->starts_in_catalog)
             need_loads(need, need->answer, &rivals.asked_for);
-        if (need->loaders_choice && need->loaders_choice->on_run_path && need->works_bare)
+        if (need->loaders_choice && need->loaders_choice->on_run_path && need->works_without_module)
             need_loads(need, need->loaders_choice, &rivals.reached);
     }
     return rivals;
@@ -285,7 +285,7 @@ void check_needs(Checkup *checkup)
 {
     Rivals rivals = find_rivals(checkup);
     FOR_EACH (const Need, need, &checkup->rehearsal.needs) {
-        if (is_set_aside(need) || (need->query.request.preload && !need->verdict.refused))
+        if (is_judged_elsewhere(need) || (need->query.request.preload && !need->verdict.refused))
             continue;
         if (!need->answer) {
             check_unmet(checkup, need);

@@ -35,7 +35,7 @@ static const Package *package_to_keep(Checkup *checkup, const List *owners)
 
 /* How to be rid of a wheel with no requirement broken: each package that requires it makes way for
  * its build for the other major. False if one has no such build. */
-static bool release_wheel(Checkup *checkup, const Package *wheel, int major, Remedy *remedy)
+static bool replace_dependents(Checkup *checkup, const Package *wheel, int major, Remedy *remedy)
 {
     List dependents = inventory_dependents(checkup->subject.inventory, wheel->name);
     FOR_EACH (const Dependency, dependency, &dependents) {
@@ -60,7 +60,7 @@ static bool remedy_for_one_owner(Checkup *checkup, const List *owners, const Pac
     *remedy = remedy_reinstall(checkup->context, keep);
     FOR_EACH (const Package, owner, owners)
         if (owner != keep &&
-            !release_wheel(checkup, owner, cuda_tag(keep->name, "-").parts[0], &swaps))
+            !replace_dependents(checkup, owner, cuda_tag(keep->name, "-").parts[0], &swaps))
             return false;
     /* Removing either takes the file away, so the one to keep is installed afresh. */
     const Package *kept = inventory_find(checkup->subject.inventory, keep->name);

@@ -86,7 +86,7 @@ static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedP
         list_add(traces->arena, &process->libraries, library);
 }
 
-static Happening describe_request(Arena *scratch, const Map *fields)
+static TracedEvent describe_request(Arena *scratch, const Map *fields)
 {
     const char *action = field(fields, FIELD_ACTION);
     const char *name = path_base(field(fields, FIELD_NAME));
@@ -95,62 +95,62 @@ static Happening describe_request(Arena *scratch, const Map *fields)
     bool needed = equal(field(fields, FIELD_NEEDED), "true");
     if (equal(action, ACTION_REDIRECT)) {
         const char *loaders_choice = map_get(fields, FIELD_ORIGINAL);
-        return (Happening){enforced ? "changed" : "would_change", name,
-                           format(scratch, "%s, instead of %s", field(fields, FIELD_PATH),
-                                  loaders_choice ? loaders_choice : "nothing")};
+        return (TracedEvent){enforced ? "changed" : "would_change", name,
+                             format(scratch, "%s, instead of %s", field(fields, FIELD_PATH),
+                                    loaders_choice ? loaders_choice : "nothing")};
     }
     if (equal(action, ACTION_REFUSE))
-        return (Happening){enforced ? "refused" : "would_refuse", name,
-                           format(scratch, "%s %s: %s", needed ? "needed by" : "opened by", asker,
-                                  field(fields, FIELD_DETAIL)),
-                           needed && enforced};
+        return (TracedEvent){enforced ? "refused" : "would_refuse", name,
+                             format(scratch, "%s %s: %s", needed ? "needed by" : "opened by", asker,
+                                    field(fields, FIELD_DETAIL)),
+                             needed && enforced};
     if (equal(action, ACTION_MISSING) && needed)
-        return (Happening){"missing", name, format(scratch, "needed by %s", asker)};
-    return (Happening){0};
+        return (TracedEvent){"missing", name, format(scratch, "needed by %s", asker)};
+    return (TracedEvent){0};
 }
 
 /* With no kind for an event that is nothing to report, or that a later release added. */
-static Happening describe(Arena *scratch, const Map *fields)
+static TracedEvent describe(Arena *scratch, const Map *fields)
 {
-    const char *event = field(fields, FIELD_EVENT);
+    const char *type = field(fields, FIELD_EVENT);
     const char *library = field(fields, FIELD_LIBRARY);
-    if (equal(event, EVENT_REQUEST))
+    if (equal(type, EVENT_REQUEST))
         return describe_request(scratch, fields);
-    if (equal(event, EVENT_DUPLICATE) || equal(event, EVENT_SPLIT))
-        return (Happening){
-            event, library,
+    if (equal(type, EVENT_DUPLICATE) || equal(type, EVENT_SPLIT))
+        return (TracedEvent){
+            type, library,
             format(scratch, "%s, after %s", field(fields, FIELD_PATH), field(fields, FIELD_FIRST)),
-            equal(event, EVENT_DUPLICATE)};
-    if (equal(event, EVENT_SYMBOL))
-        return (Happening){event, library,
-                           format(scratch, "%s needs %s, which %s lacks",
-                                  path_base(field(fields, FIELD_REQUESTER)),
-                                  field(fields, FIELD_SYMBOL), field(fields, FIELD_PATH))};
-    if (equal(event, EVENT_POLICY) && map_get(fields, FIELD_ERROR))
-        return (Happening){"broken_policy", path_base(field(fields, FIELD_FILE)),
-                           field(fields, FIELD_ERROR)};
-    if (equal(event, EVENT_ASIDE) || equal(event, EVENT_UNCURED))
-        return (Happening){event, path_base(field(fields, FIELD_PROGRAM)),
-                           field(fields, FIELD_CAUSE)};
-    return (Happening){0};
+            equal(type, EVENT_DUPLICATE)};
+    if (equal(type, EVENT_SYMBOL))
+        return (TracedEvent){type, library,
+                             format(scratch, "%s needs %s, which %s lacks",
+                                    path_base(field(fields, FIELD_REQUESTER)),
+                                    field(fields, FIELD_SYMBOL), field(fields, FIELD_PATH))};
+    if (equal(type, EVENT_POLICY) && map_get(fields, FIELD_ERROR))
+        return (TracedEvent){"broken_policy", path_base(field(fields, FIELD_FILE)),
+                             field(fields, FIELD_ERROR)};
+    if (equal(type, EVENT_ASIDE) || equal(type, EVENT_UNCURED))
+        return (TracedEvent){type, path_base(field(fields, FIELD_PROGRAM)),
+                             field(fields, FIELD_CAUSE)};
+    return (TracedEvent){0};
 }
 
-static void take_happening(Traces *traces, Arena *scratch, Happening seen,
-                           const TracedProcess *process)
+static void take_event(Traces *traces, Arena *scratch, TracedEvent seen,
+                       const TracedProcess *process)
 {
     Arena *arena = traces->arena;
     const char *key = format(scratch, "%s\n%s\n%s", seen.kind, seen.name, seen.detail);
-    Happening *happening = map_get(&traces->happenings_by_key, key);
-    if (!happening) {
-        happening = ARENA_NEW(arena, Happening);
-        *happening = (Happening){string_copy(arena, seen.kind), string_copy(arena, seen.name),
-                                 string_copy(arena, seen.detail), seen.is_fault};
-        map_put(arena, &traces->happenings_by_key, string_copy(arena, key), happening);
-        list_add(arena, &traces->happenings, happening);
+    TracedEvent *event = map_get(&traces->events_by_key, key);
+    if (!event) {
+        event = ARENA_NEW(arena, TracedEvent);
+        *event = (TracedEvent){string_copy(arena, seen.kind), string_copy(arena, seen.name),
+                               string_copy(arena, seen.detail), seen.is_fault};
+        map_put(arena, &traces->events_by_key, string_copy(arena, key), event);
+        list_add(arena, &traces->events, event);
     }
-    if (map_add_new(arena, &traces->attendance,
-                    format(scratch, "%lx %lx", (uintptr_t)happening, (uintptr_t)process)))
-        list_add(arena, &happening->processes, process);
+    if (map_add_new(arena, &traces->seen_in_process,
+                    format(scratch, "%lx %lx", (uintptr_t)event, (uintptr_t)process)))
+        list_add(arena, &event->processes, process);
 }
 
 static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t length)
@@ -161,15 +161,15 @@ static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t l
         number(&fields, FIELD_PID) < 0)
         return false;
     TracedProcess *process = process_of(traces, scratch, &fields);
-    const char *event = field(&fields, FIELD_EVENT);
-    Happening happening = describe(scratch, &fields);
+    const char *type = field(&fields, FIELD_EVENT);
+    TracedEvent event = describe(scratch, &fields);
     /* What the process had loaded before it started afresh is gone. */
-    if (equal(event, EVENT_RESTART) || equal(event, EVENT_ASIDE))
+    if (equal(type, EVENT_RESTART) || equal(type, EVENT_ASIDE))
         process->libraries = (List){0};
-    if (equal(event, EVENT_LOAD))
+    if (equal(type, EVENT_LOAD))
         take_load(traces, scratch, &fields, process);
-    else if (happening.kind)
-        take_happening(traces, scratch, happening, process);
+    else if (event.kind)
+        take_event(traces, scratch, event, process);
     return true;
 }
 

@@ -77,18 +77,18 @@ const char *need_summary(Arena *arena, const Need *need)
 {
     const Request *request = &need->query.request;
     const Component *component = need->component;
-    const Candidate *bare = need->loaders_choice;
+    const Candidate *loaders_choice = need->loaders_choice;
     bool is_optional = !need->answer &&
                        !rule_warn(need->query.requester->path, need->library, &need->verdict, true);
     return format(arena, "%s %lx %lx %lx %lx %d %d %d %d%d%d%d%d%d%d%d %s", request->name,
-                  inode_of((const Copy *)bare), inode_of((const Copy *)need->answer),
+                  inode_of((const Copy *)loaders_choice), inode_of((const Copy *)need->answer),
                   inode_of((const Copy *)need->loaders_choice_mismatch),
                   inode_of((const Copy *)need->answer_mismatch), request->requester_major,
-                  bare ? (int)bare->copy.via : -1, component ? component->major : 0,
-                  request->needed, need->comes_later, need->works_bare, need->starts_in_catalog,
-                  is_optional, request->requester_copy != NULL,
-                  component && component->has_wrong_major, component && component->lacks_build,
-                  component_known(component)->name);
+                  loaders_choice ? (int)loaders_choice->copy.via : -1,
+                  component ? component->major : 0, request->needed, need->comes_later,
+                  need->works_without_module, need->starts_in_catalog, is_optional,
+                  request->requester_copy != NULL, component && component->has_wrong_major,
+                  component && component->lacks_build, component_known(component)->name);
 }
 
 bool needs_are_new(SeenLoads *seen_loads, Arena *scratch, const List *needs)

@@ -31,6 +31,7 @@
 #include "policy/decide/copy.h"
 #include "policy/decide/verdict.h"
 
+/* What the imagined processes share. */
 typedef struct {
     Target *target;
     Arena *arena;
@@ -215,14 +216,14 @@ static void follow(Stage *stage, Load *load)
 
 static void note_needs(Stage *stage, const Load *load)
 {
-    bool works_bare = !load->starts_in_catalog;
+    bool works_without_module = !load->starts_in_catalog;
     FOR_EACH (const Need, need, &load->needs)
-        works_bare &= need->loaders_choice || need->library->traits & TRAIT_DRIVER ||
-                      (!need->query.request.needed && !need->answer);
+        works_without_module &= need->loaders_choice || need->library->traits & TRAIT_DRIVER ||
+                                (!need->query.request.needed && !need->answer);
     FOR_EACH (Need, need, &load->needs) {
         need->comes_later =
             load->incomplete || (load->component && load->component->opens_libraries);
-        need->works_bare = works_bare;
+        need->works_without_module = works_without_module;
         need->starts_in_catalog = load->starts_in_catalog;
         need->component = load->component;
         list_add(stage->arena, &stage->needs, need);

@@ -74,7 +74,8 @@ Remedy remedy_build_for_major(Context *context, const Inventory *inventory, cons
                is_torch && !misfit->build ? ", and pytorch.org has others" : ""));
 }
 
-static bool is_framework_odd(Context *context, const Inventory *inventory, const Package *framework)
+static bool do_pins_want_other_release(Context *context, const Inventory *inventory,
+                                       const Package *framework)
 {
     Arena *scratch = context->scratch;
     List pins = pins_on(context, inventory, framework->name, framework->build);
@@ -91,7 +92,7 @@ Remedy remedy_for_extension(Context *context, const Inventory *inventory, const 
 {
     Arena *scratch = context->scratch;
     const char *name = extension->name;
-    if (is_framework_odd(context, inventory, framework))
+    if (do_pins_want_other_release(context, inventory, framework))
         return remedy_change_version(context, inventory, framework, NULL);
     const char *fitting = equal(framework->name, "torch") && !extension->build
                               ? release_for_torch(scratch, name, framework->version)

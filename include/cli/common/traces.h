@@ -30,17 +30,17 @@ typedef struct {
     const char *detail;
     bool is_fault;
     List processes;
-} Happening;
+} TracedEvent;
 
 typedef struct {
     Arena *arena;
     List processes;
-    List happenings;
+    List events;
     size_t skipped_lines;
     Map processes_by_key;
     Map libraries_by_key;
-    Map happenings_by_key;
-    Map attendance;
+    Map events_by_key;
+    Map seen_in_process; /* the set of pairs of an event and a process */
 } Traces;
 
 /* False after a complaint. */

@@ -24,7 +24,7 @@ typedef struct {
      * fail by itself for want of some other library, or its package is known to see to that. */
     bool comes_later;
     /* The load starts outside NVIDIA's libraries, and finds them all without the module. */
-    bool works_bare;
+    bool works_without_module;
     bool starts_in_catalog;     /* from a library of NVIDIA's that perhaps nothing opens */
     const Component *component; /* of the file that the load starts from; may be NULL */
 } Need;
