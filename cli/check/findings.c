@@ -17,13 +17,7 @@
 
 Finding *finding_get(const Checkup *checkup, Kind kind, const char *subject)
 {
-    char storage[512];
-    Arena arena = {0};
-    arena_seed(&arena, storage, sizeof storage);
-    Finding *finding =
-        map_get(&checkup->by_subject, format(&arena, "%s %s", kind_name(kind), subject));
-    arena_release(&arena);
-    return finding;
+    return map_get(&checkup->by_subject[kind], subject);
 }
 
 static bool is_ignored(const Checkup *checkup, Kind kind, const char *package)
@@ -44,8 +38,8 @@ bool finding_is_ignored(const Checkup *checkup, const Finding *finding)
 
 static void file_under(Checkup *checkup, const char *subject, const Finding *finding)
 {
-    map_put(checkup->arena, &checkup->by_subject,
-            format(checkup->arena, "%s %s", kind_name(finding->kind), subject), finding);
+    map_put(checkup->arena, &checkup->by_subject[finding->kind],
+            string_copy(checkup->arena, subject), finding);
 }
 
 Finding *finding_about(Checkup *checkup, Kind kind, const char *subject, const Library *library,

@@ -41,7 +41,7 @@ typedef struct {
     size_t ignored;
     bool policy_is_broken;
     bool module_is_on;
-    Map by_subject;
+    Map by_subject[KIND_COUNT];
     List reported;
 } Checkup;
 
