@@ -15,41 +15,30 @@ enum {
     MOST_WARNINGS = 5
 };
 
-/* Each value as text. A null is left out. */
-static bool read_fields(Arena *arena, const char *line, Map *fields)
+static const char *field(const cJSON *fields, const char *key)
 {
-    const char *rest = "";
-    const cJSON *event = json_parse(arena, line, &rest);
-    FOR_EACH_JSON (item, cJSON_IsObject(event) ? event : NULL)
-        if (!cJSON_IsNull(item))
-            map_put(arena, fields, item->string,
-                    cJSON_IsString(item) ? item->valuestring : cJSON_PrintUnformatted(item));
-    return cJSON_IsObject(event) && !rest[strspn(rest, " \t\r\n")];
-}
-
-static const char *field(const Map *fields, const char *key)
-{
-    const char *value = map_get(fields, key);
+    const char *value = json_text(fields, key);
     return value ? value : "";
 }
 
-static int number(const Map *fields, const char *key)
+/* -1 if there is none. */
+static int number(const cJSON *fields, const char *key)
 {
-    const char *value = field(fields, key);
-    return read_number(&value);
+    const cJSON *value = json_member(fields, key);
+    return cJSON_IsNumber(value) && value->valueint >= 0 ? value->valueint : -1;
 }
 
-static const char *kept(Traces *traces, const Map *fields, const char *key)
+static const char *kept(Traces *traces, const cJSON *fields, const char *key)
 {
     return string_copy(traces->arena, field(fields, key));
 }
 
 /* Containers on one host reuse pids, and exec keeps one. */
-static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fields)
+static TracedProcess *process_of(Traces *traces, Arena *scratch, const cJSON *fields)
 {
     const char *key =
-        format(scratch, "%s\n%s\n%s\n%s", field(fields, FIELD_HOST), field(fields, FIELD_PID),
-               field(fields, FIELD_RANK), field(fields, FIELD_PROGRAM));
+        format(scratch, "%s\n%d\n%d\n%s", field(fields, FIELD_HOST), number(fields, FIELD_PID),
+               number(fields, FIELD_RANK), field(fields, FIELD_PROGRAM));
     TracedProcess *process = map_get(&traces->processes_by_key, key);
     if (process)
         return process;
@@ -63,12 +52,12 @@ static TracedProcess *process_of(Traces *traces, Arena *scratch, const Map *fiel
 }
 
 /* Hosts may keep one build in different places, so the path counts only for want of a version. */
-static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedProcess *process)
+static void take_load(Traces *traces, Arena *scratch, const cJSON *fields, TracedProcess *process)
 {
-    bool has_version = map_get(fields, FIELD_VERSION) != NULL;
+    bool has_version = json_text(fields, FIELD_VERSION) != NULL;
     const char *key =
-        format(scratch, "%s\n%s\n%s", field(fields, FIELD_SONAME),
-               field(fields, has_version ? FIELD_VERSION : FIELD_PATH), field(fields, FIELD_CUDA));
+        format(scratch, "%s\n%s\n%d", field(fields, FIELD_SONAME),
+               field(fields, has_version ? FIELD_VERSION : FIELD_PATH), number(fields, FIELD_CUDA));
     TracedLibrary *library = map_get(&traces->libraries_by_key, key);
     if (!library) {
         library = ARENA_NEW(traces->arena, TracedLibrary);
@@ -86,15 +75,15 @@ static void take_load(Traces *traces, Arena *scratch, const Map *fields, TracedP
         list_add(traces->arena, &process->libraries, library);
 }
 
-static TracedEvent describe_request(Arena *scratch, const Map *fields)
+static TracedEvent describe_request(Arena *scratch, const cJSON *fields)
 {
     const char *action = field(fields, FIELD_ACTION);
     const char *name = path_base(field(fields, FIELD_NAME));
     const char *asker = path_base(field(fields, FIELD_REQUESTER));
-    bool enforced = equal(field(fields, FIELD_ENFORCED), "true");
-    bool needed = equal(field(fields, FIELD_NEEDED), "true");
+    bool enforced = cJSON_IsTrue(json_member(fields, FIELD_ENFORCED));
+    bool needed = cJSON_IsTrue(json_member(fields, FIELD_NEEDED));
     if (equal(action, ACTION_REDIRECT)) {
-        const char *loaders_choice = map_get(fields, FIELD_ORIGINAL);
+        const char *loaders_choice = json_text(fields, FIELD_ORIGINAL);
         return (TracedEvent){enforced ? "changed" : "would_change", name,
                              format(scratch, "%s, instead of %s", field(fields, FIELD_PATH),
                                     loaders_choice ? loaders_choice : "nothing")};
@@ -110,7 +99,7 @@ static TracedEvent describe_request(Arena *scratch, const Map *fields)
 }
 
 /* With no kind for an event that is nothing to report, or that a later release added. */
-static TracedEvent describe(Arena *scratch, const Map *fields)
+static TracedEvent describe(Arena *scratch, const cJSON *fields)
 {
     const char *type = field(fields, FIELD_EVENT);
     const char *library = field(fields, FIELD_LIBRARY);
@@ -126,7 +115,7 @@ static TracedEvent describe(Arena *scratch, const Map *fields)
                              format(scratch, "%s needs %s, which %s lacks",
                                     path_base(field(fields, FIELD_REQUESTER)),
                                     field(fields, FIELD_SYMBOL), field(fields, FIELD_PATH))};
-    if (equal(type, EVENT_POLICY) && map_get(fields, FIELD_ERROR))
+    if (equal(type, EVENT_POLICY) && json_text(fields, FIELD_ERROR))
         return (TracedEvent){"broken_policy", path_base(field(fields, FIELD_FILE)),
                              field(fields, FIELD_ERROR)};
     if (equal(type, EVENT_ASIDE) || equal(type, EVENT_UNCURED))
@@ -155,19 +144,19 @@ static void take_event(Traces *traces, Arena *scratch, TracedEvent seen,
 
 static bool take_line(Traces *traces, Arena *scratch, const char *line, size_t length)
 {
-    Map fields = {0};
-    if (strlen(line) < length || !read_fields(scratch, line, &fields) ||
-        number(&fields, FIELD_V) < 1 || !map_get(&fields, FIELD_EVENT) ||
-        number(&fields, FIELD_PID) < 0)
+    const char *rest = "";
+    const cJSON *fields = json_parse(scratch, line, &rest);
+    if (strlen(line) < length || rest[strspn(rest, " \t\r\n")] || number(fields, FIELD_V) < 1 ||
+        !json_text(fields, FIELD_EVENT) || number(fields, FIELD_PID) < 0)
         return false;
-    TracedProcess *process = process_of(traces, scratch, &fields);
-    const char *type = field(&fields, FIELD_EVENT);
-    TracedEvent event = describe(scratch, &fields);
+    TracedProcess *process = process_of(traces, scratch, fields);
+    const char *type = field(fields, FIELD_EVENT);
+    TracedEvent event = describe(scratch, fields);
     /* What the process had loaded before it started afresh is gone. */
     if (equal(type, EVENT_RESTART) || equal(type, EVENT_ASIDE))
         process->libraries = (List){0};
     if (equal(type, EVENT_LOAD))
-        take_load(traces, scratch, &fields, process);
+        take_load(traces, scratch, fields, process);
     else if (event.kind)
         take_event(traces, scratch, event, process);
     return true;
