@@ -193,15 +193,13 @@ static void report(Linker *linker, const Binary *binary, const char *lacking)
 /* The first file that fails speaks for its package. */
 static void check_component(Linker *linker, const Component *component)
 {
-    const char *lacking = NULL;
     FOR_EACH (const Binary, binary, &component->binaries) {
-        if (lacking || !links_it(linker, binary))
-            continue;
-        lacking = first_lacking(linker, binary);
-        lacking = lacking && !has_alternative(linker, binary) ? lacking : NULL;
-        if (lacking)
-            report(linker, binary, lacking);
         arena_reset(&linker->scratch);
+        const char *lacking = links_it(linker, binary) ? first_lacking(linker, binary) : NULL;
+        if (lacking && !has_alternative(linker, binary)) {
+            report(linker, binary, lacking);
+            return;
+        }
     }
 }
 

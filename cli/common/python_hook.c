@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "host/files.h"
@@ -62,17 +63,15 @@ static const char *field(Arena *arena, const char *content, const char *start)
 List python_hook_paths(Arena *arena, const char *prefix)
 {
     List paths = {0};
-    List sites = {0};
+    Map seen = {0};
     const char *lib = path_join(arena, prefix, "lib");
     const Listing *listing = directory_list(&(Listings){.arena = arena}, lib);
     for (const char *name = NULL; (name = listing_next(listing, name));) {
         const char *site = format(arena, "%s/%s/site-packages", lib, name);
         /* conda links python3.1 to python3.12. */
-        if (!after_prefix(name, "python3") || !is_directory(site) ||
-            list_has_string(&sites, path_real(arena, site)))
-            continue;
-        list_add(arena, &sites, path_real(arena, site));
-        list_add(arena, &paths, path_join(arena, site, "cudaaudit.pth"));
+        if (after_prefix(name, "python3") && is_directory(site) &&
+            map_add_new(arena, &seen, path_real(arena, site)))
+            list_add(arena, &paths, path_join(arena, site, "cudaaudit.pth"));
     }
     return paths;
 }
