@@ -22,7 +22,8 @@ const char *python_in(Arena *arena, const char *prefix)
     return path_join(arena, prefix, "bin/python");
 }
 
-const char *project_prefix(Arena *arena, const char *directory)
+/* The .venv or pixi environment of the project in this very directory, or NULL. */
+static const char *project_prefix(Arena *arena, const char *directory)
 {
     const char *const names[] = {".venv", ".pixi/envs/default"};
     for (size_t i = 0; i < COUNT_OF(names); i++)

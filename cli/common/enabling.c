@@ -218,10 +218,6 @@ bool module_switch(Target *target, bool on, Switching *done)
     Arena *arena = target->arena;
     const char *prefix = target->context.environment.prefix;
     *done = (Switching){0};
-    if (!prefix) {
-        complain("%s is neither a venv nor a conda environment", target->path);
-        return false;
-    }
     List changes = {0};
     const char *ours = on ? find_module(arena) : NULL;
     const char *module = ours ? module_copy_plan(arena, prefix, ours, &changes) : NULL;

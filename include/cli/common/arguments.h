@@ -16,19 +16,19 @@ enum {
 };
 
 typedef enum {
-    OPTION_DRY_RUN = 1 << 20,
-    OPTION_YES = 1 << 21,
-    OPTION_POLICY = 1 << 0,
-    OPTION_OBSERVE = 1 << 1,
-    OPTION_TRACE = 1 << 2,
-    OPTION_VERBOSE = 1 << 3,
-    OPTION_JSON = 1 << 4,
-    OPTION_FOR = 1 << 5,
-    OPTION_AFTER = 1 << 6,
-    OPTION_GPU = 1 << 12,
-    OPTION_DRIVER = 1 << 13,
-    OPTION_STRICT = 1 << 14,
-    OPTION_UNFOLD = 1 << 15,
+    OPTION_DRY_RUN = 1 << 0,
+    OPTION_YES = 1 << 1,
+    OPTION_POLICY = 1 << 2,
+    OPTION_OBSERVE = 1 << 3,
+    OPTION_TRACE = 1 << 4,
+    OPTION_VERBOSE = 1 << 5,
+    OPTION_JSON = 1 << 6,
+    OPTION_FOR = 1 << 7,
+    OPTION_AFTER = 1 << 8,
+    OPTION_GPU = 1 << 9,
+    OPTION_DRIVER = 1 << 10,
+    OPTION_STRICT = 1 << 11,
+    OPTION_UNFOLD = 1 << 12,
 } Option;
 
 typedef struct {

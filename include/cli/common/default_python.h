@@ -6,10 +6,7 @@
 bool is_prefix(Arena *arena, const char *path);
 const char *python_in(Arena *arena, const char *prefix);
 
-/* The .venv or pixi environment of the project in this very directory, or NULL. */
-const char *project_prefix(Arena *arena, const char *directory);
-
-/* The same, or else the environment called venv. */
+/* The .venv or pixi environment of the project in this very directory, else its venv, or NULL. */
 const char *any_project_prefix(Arena *arena, const char *directory);
 
 /* Whether `uv tool install`, `pipx install` or `pixi global install` made this environment. */

@@ -30,5 +30,5 @@ typedef struct {
     const char *obstacle; /* why not, if there is a Python */
 } Switching;
 
-/* As `enable` and `disable` do, for a venv or conda prefix. False after a complaint. */
+/* As `enable` and `disable` do, for a target that has a prefix. False after a complaint. */
 bool module_switch(Target *target, bool on, Switching *done);
