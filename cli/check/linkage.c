@@ -138,13 +138,13 @@ static bool links_it(const Linker *linker, const Binary *binary)
 /* As in core6.so and core7.so, of which the package picks one. */
 static bool differ_only_in_digits(const char *a, const char *b)
 {
-    bool differ = false;
-    for (; *a && *b; a++, b++) {
+    static const char digits[] = "0123456789";
+    bool differ = !equal(a, b);
+    while (*a && *b) {
         if (is_digit(*a) && is_digit(*b)) {
-            differ |= read_number(&a) != read_number(&b);
-            a--;
-            b--;
-        } else if (*a != *b) {
+            a += strspn(a, digits);
+            b += strspn(b, digits);
+        } else if (*a++ != *b++) {
             return false;
         }
     }

@@ -184,6 +184,13 @@ def test_one_addon_for_each_torch_is_no_fault(scene, venv):
     Report(scene, venv.path).assert_healthy()
 
 
+def test_extension_for_another_torch_with_a_long_number_in_its_path(scene, venv):
+    torch(venv)
+    wheel(venv, "ops", "1.0", "ops/_C_20260101120000.so", {"libc10.so": ["_ZN3c107earlierEv"]})
+
+    assert Report(scene, venv.path).only("wrong_framework", "ops")
+
+
 def test_cuda_extension_on_a_torch_without_cuda(scene, venv):
     torch(venv)
     (venv.site.path / "torch/lib/libtorch_cuda.so").unlink()
