@@ -191,6 +191,17 @@ def test_extension_for_another_torch_with_a_long_number_in_its_path(scene, venv)
     assert Report(scene, venv.path).only("wrong_framework", "ops")
 
 
+def test_library_of_another_major_that_is_linked_with_no_number_has_a_hint(scene, venv):
+    runtime = venv.site.add(cudart(12), "12.8.90")
+    cublas = scene.on_library_path().add("libcublas.so.13", "13.0.2")
+    cublas.with_name("libcublas.so").symlink_to(cublas)
+    wheel(venv, "ops", "1.0", "ops/_C.so", [cudart(12), "libcublas.so"], rpath=runtime.parent)
+
+    finding = Report(scene, venv.path).only("wrong_major", "ops")
+
+    assert finding["hint"].endswith("pip install nvidia-cublas-cu12")
+
+
 def test_cuda_extension_on_a_torch_without_cuda(scene, venv):
     torch(venv)
     (venv.site.path / "torch/lib/libtorch_cuda.so").unlink()
