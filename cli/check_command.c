@@ -1,15 +1,10 @@
 /* cudaaudit check */
-#include <stdio.h>
-#include <string.h>
-
-#include "base/faults.h"
 #include "cli/check/analyses.h"
 #include "cli/check/check_report.h"
 #include "cli/check/conclusion.h"
 #include "cli/check/findings.h"
 #include "cli/commands.h"
 #include "cli/common/arguments.h"
-#include "cli/common/output.h"
 #include "cli/common/target.h"
 #include "cli/subject/hardware.h"
 
@@ -22,10 +17,8 @@ static int check(const Arguments *arguments)
         return EXIT_USAGE;
     target_mention_passed_over(&target, "check");
     checkup_run(&checkup, &target);
-    if (fault_noted()) {
-        complain("could not read all of %s: %s", target.path, strerror((int)-fault_noted()));
+    if (!checkup_has_read_all(&checkup))
         return EXIT_USAGE;
-    }
     if (arguments->json)
         report_print_json(&checkup);
     else

@@ -159,6 +159,8 @@ static int init(const Arguments *arguments)
     if (!target_open(&target, &built_in, path_operand(arguments, 0)))
         return EXIT_USAGE;
     checkup_run(&checkup, &target);
+    if (!checkup_has_read_all(&checkup))
+        return EXIT_USAGE;
     const char *text = policy_text(&checkup);
     if (!save_new("policy.yaml", text))
         return EXIT_USAGE;

@@ -1,5 +1,7 @@
 #include "cli/check/analyses.h"
 
+#include <string.h>
+
 #include "base/faults.h"
 #include "cli/check/broken_pins.h"
 #include "cli/check/compilers.h"
@@ -16,6 +18,7 @@
 #include "cli/check/owners.h"
 #include "cli/check/setup.h"
 #include "cli/common/enabling.h"
+#include "cli/common/output.h"
 #include "cli/installers/installer.h"
 #include "cli/installers/uv_lock.h"
 #include "cli/rehearsal/rehearsal.h"
@@ -72,4 +75,12 @@ void checkup_run(Checkup *checkup, Target *target)
             analyse(checkup);
     }
     conclude(checkup);
+}
+
+bool checkup_has_read_all(const Checkup *checkup)
+{
+    if (fault_noted())
+        complain("could not read all of %s: %s", checkup->target->path,
+                 strerror((int)-fault_noted()));
+    return !fault_noted();
 }

@@ -164,6 +164,17 @@ def test_init_never_overwrites(scene, venv):
     assert not (scene.root / "elsewhere").exists()
 
 
+def test_init_writes_nothing_for_an_environment_that_it_could_not_read(scene, venv):
+    record = next(venv.site.path.glob("*.dist-info/RECORD"))
+    record.unlink()
+    record.symlink_to("/proc/self/mem")  # Reads as a failing disk does.
+
+    run = scene.command("init")
+
+    assert run.status == 2 and "could not read all of" in run.stderr
+    assert not (scene.root / "policy.yaml").exists()
+
+
 def test_init_requires_no_more_than_the_systems_libraries_meet(scene, venv):
     nvrtc = scene.directory().add("libnvrtc.so.12", "12.4.127")
 
