@@ -120,7 +120,7 @@ void check_damaged_files(Checkup *checkup)
     FOR_EACH (const char, path, &checkup->subject.scan.leftovers) {
         if (map_get(&checkup->subject.inventory->like_leftovers, path))
             continue;
-        const char *shown = path_for_reader(checkup->context, path);
+        const char *shown = path_argument(checkup->context, path);
         finding_add(checkup, KIND_LEFTOVER, path, NULL,
                     format(arena, "%s is left from an interrupted pip, and is no install", shown),
                     remedy_in_words(arena, format(arena, "rm -r %s", shell_word(arena, shown))));

@@ -29,6 +29,12 @@ def test_installing_alone_turns_nothing_on(installed):
     assert (status["on"], status["means"], status["hint"]) == (False, None, "cudaaudit enable venv")
 
 
+def test_status_names_an_environment_so_that_it_is_no_option(scene, installed):
+    moved = kit.Environment(scene, installed.path.rename(scene.root / "-gpu"))
+
+    assert moved.status()["hint"] == "cudaaudit enable ./-gpu"
+
+
 def test_environment_needs_none_of_the_product_in_it(scene, installed):
     installed.module.unlink()
     shutil.rmtree(installed.site.path / "cudaaudit")

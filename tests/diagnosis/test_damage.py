@@ -130,6 +130,13 @@ def test_pips_leftover_is_named_and_is_no_install(scene, venv):
     assert len(hints) == 2 and f"rm -r '{stash.relative_to(scene.root)}'" in hints
 
 
+def test_hint_names_a_leftover_so_that_it_is_no_option(scene):
+    venv = scene.venv("-gpu")
+    (venv.site.path / "~orch").mkdir()
+
+    assert Report(scene, venv.path).note("leftover")["hint"].startswith("rm -r './-gpu/")
+
+
 def test_wheel_whose_file_has_gone_though_the_system_has_one(scene, venv):
     venv.site.add("libcublas.so.12", "12.8.4").unlink()
     scene.on_library_path().add("libcublas.so.12", "12.1.3")
