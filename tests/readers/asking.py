@@ -19,8 +19,8 @@ PYTHONS = ["3.9.18", "3.12.1", "3.14.0"]
 @functools.cache
 def reader():
     """The stamp has it built again when any of its sources changes."""
-    files = [*ROOT.glob("base/*.c"), ROOT / "host/files.c", *ROOT.glob("cli/binaries/*.c")]
-    files = sorted([*files, *ROOT.glob("policy/catalog/*.c")])
+    files = [*ROOT.glob("base/*.c"), ROOT / "host/files.c", ROOT / "host/root.c"]
+    files = sorted([*files, *ROOT.glob("cli/binaries/*.c"), *ROOT.glob("policy/catalog/*.c")])
     everything = [*files, *sorted(ROOT.glob("include/**/*.h"))]
     text = "".join(file.read_text() for file in everything)
     stamp = f"-DSOURCES={zlib.crc32(text.encode())}"
