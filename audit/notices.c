@@ -235,7 +235,8 @@ void notice_duplicate(Context *context, const LoadedCopy *first, const LoadedCop
                            ? "two majors"
                            : format(context->scratch, "second %s", second->copy.library->stem)))
         return;
-    const char *requester = two_majors ? second->asked_by : NULL;
+    const char *requester =
+        version_equal(first->copy.abi, second->copy.abi) ? NULL : second->asked_by;
     const Package *asker = requester ? likely_owner(context, requester) : NULL;
     /* Any package may be behind ctypes. */
     bool is_ctypes =

@@ -20,7 +20,7 @@
 #include "cli/common/enabling.h"
 #include "cli/common/output.h"
 #include "cli/installers/installer.h"
-#include "cli/installers/uv_lock.h"
+#include "cli/installers/lock_file.h"
 #include "cli/rehearsal/rehearsal.h"
 
 /* Later analyses leave out what earlier ones have explained. */
@@ -45,10 +45,7 @@ static void analyse(Checkup *checkup)
  * bind no more than those of a project that does not. */
 static void waive_projects_own_pins(Target *target, Inventory *inventory)
 {
-    Installer installer = installer_find(&target->context);
-    UvLock lock = installer.manager == MANAGER_UV_PROJECT
-                      ? uv_lock_read(target->arena, installer.lock)
-                      : (UvLock){0};
+    Lock lock = lock_read(target->arena, installer_find(&target->context).lock);
     FOR_EACH (const LockedPackage, locked, &lock.packages) {
         const Package *own =
             locked->directory && locked->name ? inventory_find(inventory, locked->name) : NULL;

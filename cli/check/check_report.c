@@ -10,7 +10,6 @@
 #include "cli/check/conclusion.h"
 #include "cli/common/output.h"
 #include "cli/remedy/hint.h"
-#include "cli/remedy/remedy_json.h"
 #include "cli/subject/hardware.h"
 #include "cli/subject/nvml.h"
 #include "policy/advice/advice.h"

@@ -1,14 +1,12 @@
 #include "cli/check/kinds.h"
 
-typedef enum {
-    SEVERITY_FAULT,
-    SEVERITY_NOTE,
-} Severity;
-
 #define KIND_FACTS(constant, name, severity, ...) {name, SEVERITY_##severity},
 static const struct {
     const char *name;
-    Severity severity;
+    enum {
+        SEVERITY_FAULT,
+        SEVERITY_NOTE
+    } severity;
 } kinds[] = {FOR_EACH_KIND(KIND_FACTS)};
 
 const char *kind_name(Kind kind)

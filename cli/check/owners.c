@@ -17,16 +17,11 @@
 #include "policy/catalog/known_packages.h"
 #include "policy/catalog/package_names.h"
 #include "policy/copies/context.h"
-#include "policy/copies/environment_majors.h"
 #include "policy/copies/provenance.h"
 
 static const Package *package_to_keep(Checkup *checkup, const List *owners)
 {
-    const Component *framework = checkup->subject.components.framework;
-    Majors majors = context_majors(checkup->context);
-    int major = framework && framework->major > 0 ? framework->major
-                : majors.count == 1               ? majors.first
-                                                  : 0;
+    int major = checkup->subject.components.major;
     FOR_EACH (const Package, owner, owners)
         if (major && cuda_tag(owner->name, "-").parts[0] == major)
             return owner;

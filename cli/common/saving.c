@@ -12,6 +12,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "cli/common/output.h"
+#include "cli/common/tree.h"
 #include "host/files.h"
 #include "host/links.h"
 #include "host/listing.h"
@@ -51,14 +52,6 @@ static bool check(const char *path, int error)
 bool save_new(const char *path, const char *content)
 {
     return check(path, create(path, content, 0, NULL));
-}
-
-static void make_directory(Arena *arena, const char *path)
-{
-    if (mkdir(path, 0777) != 0 && errno == ENOENT && path[0] && path[1]) {
-        make_directory(arena, path_parent(arena, path));
-        mkdir(path, 0777);
-    }
 }
 
 static void remove_if_empty(Arena *arena, const char *directory)
@@ -104,7 +97,7 @@ void plan_change(Arena *arena, List *changes, Change change)
 static bool write_draft(Arena *arena, Change *change)
 {
     change->path = path_follow(arena, change->path);
-    make_directory(arena, path_parent(arena, change->path));
+    make_parents(arena, change->path);
     struct stat old;
     const char *draft = format(arena, "%s.%d~", change->path, getpid());
     int error =

@@ -70,7 +70,7 @@ bool make_parents(Arena *arena, const char *path)
 {
     const char *parent = path_parent(arena, path);
     return is_directory(parent) || equal(parent, path) ||
-           (make_parents(arena, parent) && mkdir(parent, 0777) == 0);
+           (make_parents(arena, parent) && (mkdir(parent, 0777) == 0 || errno == EEXIST));
 }
 
 bool copy_open_file(int source, const char *to)

@@ -14,17 +14,12 @@
 #include "cli/installers/script.h"
 #include "cli/installers/steps.h"
 #include "cli/remedy/hint.h"
-#include "cli/remedy/remedy_json.h"
 #include "cli/subject/inventory.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
 
 static const char *step_words(const Plan *plan, const Step *step)
 {
-    static const char *const verbs[] = {
-        [STEP_INSTALL] = "install", [STEP_UPGRADE] = "upgrade", [STEP_REINSTALL] = "reinstall",
-        [STEP_REBUILD] = "rebuild", [STEP_REMOVE] = "remove",
-    };
     Arena *arena = plan->checkup->arena;
     if (!step_changes_packages(step))
         return "turn the module on in this environment";
@@ -34,7 +29,7 @@ static const char *step_words(const Plan *plan, const Step *step)
                  equal(step_exact_version(step), now);
     Step spelt = *step;
     spelt.name = installer_spelling(&plan->installer, step);
-    return format(arena, "%s %s%s%s", holds ? "keep" : verbs[step->kind],
+    return format(arena, "%s %s%s%s", holds ? "keep" : step_action(step),
                   step_requirement(arena, &spelt), step->index ? " from " : "",
                   step->index ? step->index : "");
 }

@@ -1,7 +1,6 @@
 #include "cli/fix/attempt.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "base/faults.h"
 #include "base/path.h"
@@ -39,18 +38,15 @@ Checkup *examine(const Arguments *arguments)
         return NULL;
     Checkup *checkup = ARENA_NEW(arguments->arena, Checkup);
     checkup_run(checkup, target);
-    if (fault_noted())
-        complain("could not read all of %s: %s", target->path, strerror((int)-fault_noted()));
-    return fault_noted() ? NULL : checkup;
+    return checkup_has_read_all(checkup) ? checkup : NULL;
 }
 
 /* The question may have waited long for its answer. Returns what has changed since, or NULL. */
 static const char *changed_since_preview(const Attempt *attempt)
 {
-    FOR_EACH (const Change, text, &attempt->resolution->texts) {
+    FOR_EACH (const Change, text, &attempt->resolution->texts)
         if (!equal(file_text(attempt->arena, text->path, (size_t)1 << 30), text->earlier))
             return text->path;
-    }
     FOR_EACH (const Package, record, &attempt->before.packages) {
         const RecordedFile *listed = NULL;
         FOR_EACH (const RecordedFile, file,
@@ -81,9 +77,8 @@ static void note_what_must_stay(Attempt *attempt)
 /* Installers write a wheel's scripts and metadata for themselves. */
 static bool is_another_build(const Aftermath *aftermath, const Package *old, const Package *added)
 {
-    const char *site = path_parent(aftermath->area->arena, old->metadata);
     FOR_EACH (const RecordedFile, file, &old->files) {
-        if (!file->digest || !path_within(file->path, site) ||
+        if (!file->digest || !path_within(file->path, old->home) ||
             path_within(file->path, old->metadata) || is_bytecode(file->path))
             continue;
         bool is_the_same = false;
@@ -111,10 +106,7 @@ static List surprises(const Attempt *attempt, const Aftermath *aftermath)
             break;
         }
     FOR_EACH (const Package, old, &attempt->before.packages) {
-        List present = records_named(&aftermath->now, old->name);
-        bool is_there = false;
-        FOR_EACH (const Package, record, &present)
-            is_there |= equal(record->metadata, old->metadata);
+        bool is_there = records_of_file(&aftermath->now, old->metadata)->count;
         /* A vendor's index may give its own build the number of PyPI's. */
         FOR_EACH (const Package, added, &aftermath->added)
             if (equal(added->metadata, old->metadata) && !list_has(&attempt->built_anew, old) &&

@@ -206,7 +206,7 @@ bool backup_make(Backup *backup, const Area *area, const Records *records,
 
 void backup_discard(Arena *arena, const Backup *backup)
 {
-    backup_remove_index(arena, backup);
+    unlink(backup_file(arena, backup, "index"));
     FOR_EACH (const char, directory, &backup->directories)
         if (after_prefix(path_base(directory), ".cudaaudit-backup") && !tree_remove(directory))
             complain("cannot remove %s: %s", directory, strerror(errno));

@@ -28,7 +28,7 @@ const char *backup_directory(const Area *area)
     return path_join(area->arena, area->home, ".cudaaudit-backup");
 }
 
-static const char *file_in(Arena *arena, const Backup *backup, const char *name)
+const char *backup_file(Arena *arena, const Backup *backup, const char *name)
 {
     return path_join(arena, backup->directories.items[0], name);
 }
@@ -65,7 +65,7 @@ static void write_records(FILE *file, const Backup *backup)
 
 bool backup_write_index(const Area *area, const Backup *backup)
 {
-    const char *draft = file_in(area->arena, backup, "index~");
+    const char *draft = backup_file(area->arena, backup, "index~");
     FILE *file = fopen(draft, "wxe");
     if (!file)
         return false;
@@ -74,12 +74,7 @@ bool backup_write_index(const Area *area, const Backup *backup)
     fprintf(file, "end%c", 0);
     bool sound = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
     return fclose(file) == 0 && sound && !fault_noted() &&
-           rename(draft, file_in(area->arena, backup, "index")) == 0;
-}
-
-void backup_remove_index(Arena *arena, const Backup *backup)
-{
-    unlink(file_in(arena, backup, "index"));
+           rename(draft, backup_file(area->arena, backup, "index")) == 0;
 }
 
 typedef struct {
@@ -108,7 +103,7 @@ static KeptFile *read_file(Reader *reader, const Backup *backup)
     status->owner = *rest ? (uint32_t)strtoull(rest, &rest, 10) : UINT32_MAX;
     status->group = *rest ? (uint32_t)strtoull(rest, &rest, 10) : UINT32_MAX;
     const char *kept = next_string(reader);
-    old->kept = *kept ? file_in(reader->arena, backup, kept) : NULL;
+    old->kept = *kept ? backup_file(reader->arena, backup, kept) : NULL;
     return old;
 }
 
@@ -186,7 +181,7 @@ BackupState backup_find(Backup *backup, const Area *area)
     if (!backup->directories.count)
         return BACKUP_NONE;
     Reader reader = {arena, {.arena = arena}};
-    int error = -file_read(file_in(arena, backup, "index"), (size_t)1 << 30, &reader.text);
+    int error = -file_read(backup_file(arena, backup, "index"), (size_t)1 << 30, &reader.text);
     if (error == ENOENT)
         return BACKUP_NONE;
     const char *fault = error ? strerror(error) : read_index(&reader, area, backup);

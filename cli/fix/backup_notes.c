@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/path.h"
 #include "base/text.h"
 #include "cli/subject/package_records.h"
 #include "host/files.h"
@@ -15,21 +14,16 @@
 /* How long an installer may have outlived the last note that it was at work, in nanoseconds. */
 static const uint64_t unnoted_time = 1000000000;
 
-static const char *note_path(Arena *arena, const Backup *backup, const char *name)
-{
-    return path_join(arena, backup->directories.items[0], name);
-}
-
 static bool write_note(Arena *arena, const Backup *backup, const char *name, const List *paths)
 {
-    const char *draft = note_path(arena, backup, "note~");
+    const char *draft = backup_file(arena, backup, "note~");
     FILE *file = fopen(draft, "we");
     if (!file)
         return false;
     FOR_EACH (const char, path, paths)
         fprintf(file, "%s%c", path, 0);
     bool sound = fflush(file) == 0 && futimens(fileno(file), NULL) == 0;
-    return fclose(file) == 0 && sound && rename(draft, note_path(arena, backup, name)) == 0;
+    return fclose(file) == 0 && sound && rename(draft, backup_file(arena, backup, name)) == 0;
 }
 
 void note_running(const Backup *backup)
@@ -58,10 +52,10 @@ static uint64_t read_note(Arena *arena, const Backup *backup, const char *name, 
 {
     Text text = {.arena = arena};
     FileStatus status;
-    file_read(note_path(arena, backup, name), (size_t)1 << 30, &text);
+    file_read(backup_file(arena, backup, name), (size_t)1 << 30, &text);
     for (const char *path = NULL; (path = text_next_string(&text, path));)
         list_add(arena, paths, path);
-    return file_status(note_path(arena, backup, name), &status) == 0 ? status.modified : 0;
+    return file_status(backup_file(arena, backup, name), &status) == 0 ? status.modified : 0;
 }
 
 void notes_read(Arena *arena, Backup *backup)

@@ -8,9 +8,9 @@
 #include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/toml.h"
+#include "cli/installers/lock_file.h"
 #include "cli/installers/manifest.h"
 #include "cli/installers/steps.h"
-#include "cli/installers/uv_lock.h"
 #include "host/environment.h"
 #include "host/files.h"
 #include "policy/advice/remedy.h"
@@ -226,10 +226,10 @@ static void write_commands(Project *project, const List *steps)
 {
     Arena *arena = project->arena;
     /* Names and versions are laid out as in uv's. */
-    UvLock locked = uv_lock_read(arena, project->lock->path);
+    Lock locked = lock_read(arena, project->lock->path);
     FOR_EACH (const Step, step, steps)
         if (step->kind == STEP_REMOVE && !steps_bring_back(steps, step->name))
-            remove_package(project, step->name, uv_lock_find(&locked, step->name, NULL));
+            remove_package(project, step->name, lock_find(&locked, step->name, NULL));
     FOR_EACH (const Step, given, steps) {
         Step step = step_for_lock(project->installer, given);
         const char *replaced = step_replaces(steps, given);
@@ -237,7 +237,7 @@ static void write_commands(Project *project, const List *steps)
         bool inherits = !listings.count && replaced && is_same_software(arena, replaced, step.name);
         listings = inherits ? listings_of(project, replaced) : listings;
         bool changes = (step.kind == STEP_INSTALL || step.kind == STEP_UPGRADE) &&
-                       !uv_lock_find(&locked, step.name, step.value);
+                       !lock_find(&locked, step.name, step.value);
         if (step.kind == STEP_REMOVE || step.conda_major ||
             !(changes || (inherits && listings.count)))
             continue;

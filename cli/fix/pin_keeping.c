@@ -53,12 +53,9 @@ static List moving_packages(Arena *arena, const Inventory *inventory, const List
 static bool breaks(Arena *arena, const Step *step, const List *steps, const Dependency *pin)
 {
     const char *version = step_exact_version(step);
-    if (step->kind != STEP_REMOVE)
-        return version && !specifiers_allow(arena, pin->requirement.specifiers, version);
-    FOR_EACH (const Step, other, steps)
-        if (other->kind != STEP_REMOVE && equal(other->name, step->name))
-            return false;
-    return true;
+    return step->kind == STEP_REMOVE
+               ? !steps_bring_back(steps, step->name)
+               : version && !specifiers_allow(arena, pin->requirement.specifiers, version);
 }
 
 const char *pin_in_the_way(Arena *arena, const Inventory *inventory, const List *steps)

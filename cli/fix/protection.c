@@ -6,9 +6,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/common/json_reading.h"
+#include "cli/installers/lock_file.h"
 #include "cli/installers/resolving.h"
 #include "cli/installers/steps.h"
-#include "cli/installers/uv_lock.h"
 #include "cli/remedy/package_remedies.h"
 #include "cli/subject/builds.h"
 #include "host/files.h"
@@ -91,34 +91,19 @@ const char *why_irreplaceable(const Installer *installer, const Package *record)
     return NULL;
 }
 
-/* Where the lock file has packages from, other than an index: paths from the project, and URLs. */
-static List locked_sources(const Installer *installer, const char *name)
-{
-    Arena *arena = installer->context->scratch;
-    List sources = {0};
-    if (installer->manager == MANAGER_UV_PROJECT) {
-        UvLock lock = uv_lock_read(arena, installer->lock);
-        FOR_EACH (const LockedPackage, package, &lock.packages)
-            list_add(arena, &sources, equal(package->name, name) ? package->source : NULL);
-        return sources;
-    }
-    List lines = string_split(arena, file_text(arena, installer->lock, (size_t)32 << 20), "\r\n");
-    FOR_EACH (const char, line, &lines)
-        list_add(arena, &sources, after_prefix(line, "- pypi: "));
-    return sources;
-}
-
 bool is_from_locked_source(const Installer *installer, const Package *record)
 {
     Arena *arena = installer->context->scratch;
     const char *url = installer->lock ? json_text(direct_url_of(arena, record), "url") : NULL;
     const char *path = path_of_url(arena, url);
-    List sources = url ? locked_sources(installer, record->name) : (List){0};
-    FOR_EACH (const char, source, &sources) {
+    Lock lock = lock_read(arena, url ? installer->lock : NULL);
+    FOR_EACH (const LockedPackage, locked, &lock.packages) {
+        const char *source = locked->source;
+        if (!source || !equal(locked->name, record->name))
+            continue;
         /* As in git+https://host/repository?tag=1#commit. */
-        const char *plus = strchr(source, '+');
-        source =
-            after_prefix(source, "git+") || after_prefix(source, "direct+") ? plus + 1 : source;
+        if (after_prefix(source, "git+") || after_prefix(source, "direct+"))
+            source = strchr(source, '+') + 1;
         if (equal(string_slice(arena, source, strcspn(source, "?#")), url) ||
             (path &&
              same_path(path, path_join(arena, path_parent(arena, installer->manifest), source))))
@@ -192,11 +177,9 @@ static bool may_be_compiled_here(Arena *arena, const Package *record)
 static bool is_locked_from_index(const Installer *installer, const Package *record)
 {
     Arena *arena = installer->context->scratch;
-    if (installer->manager != MANAGER_UV_PROJECT)
-        return installer->manager == MANAGER_PIXI;
-    UvLock lock = uv_lock_read(arena, installer->lock);
+    Lock lock = lock_read(arena, installer->lock);
     const LockedPackage *locked =
-        uv_lock_find(&lock, record->name, format(arena, "==%s", record->version_text));
+        lock_find(&lock, record->name, format(arena, "==%s", record->version_text));
     return locked && locked->index && (locked->has_wheels || !may_be_compiled_here(arena, record));
 }
 
@@ -209,8 +192,7 @@ static bool can_be_had(const Resolution *resolution, const List *records, bool f
         Step step = {STEP_REINSTALL, record->name, format(arena, "==%s", record->version_text),
                      .alone = true};
         if (from_own_index)
-            step.index = index_of_build(
-                arena, &(Package){record->name, .version_text = record->version_text});
+            step.index = index_of_build(arena, record);
         if (!step_is_plain(&step))
             return false;
         list_add(arena, &ready_built, may_be_compiled_here(arena, record) ? record->name : NULL);
@@ -253,18 +235,13 @@ List protected_from_resolution(const Resolution *resolution, const List *steps)
     return protected;
 }
 
-static bool uses_gpu(const Checkup *checkup, const Package *installed)
-{
-    return !is_left_to_cpu(checkup->context, checkup->subject.inventory, installed);
-}
-
 List projects_on_gpu(const Checkup *checkup)
 {
     List projects = {0};
     FOR_EACH (const Package, installed, &checkup->subject.inventory->packages) {
         const char *project = known_package(installed->name)->project;
-        list_add(checkup->arena, &projects,
-                 *project && uses_gpu(checkup, installed) ? project : NULL);
+        if (*project && !is_left_to_cpu(checkup->context, checkup->subject.inventory, installed))
+            list_add(checkup->arena, &projects, project);
     }
     return projects;
 }

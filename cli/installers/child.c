@@ -14,6 +14,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/common/arguments.h"
+#include "cli/common/default_python.h"
 #include "cli/common/output.h"
 #include "host/files.h"
 
@@ -66,10 +67,8 @@ const char *child_program(Arena *arena, const char *word)
 {
     if (strchr(word, '/'))
         return is_runnable(word) ? word : NULL;
-    List directories = string_split(arena, getenv("PATH"), ":");
-    FOR_EACH (const char, directory, &directories)
-        if (*directory && is_runnable(path_join(arena, directory, word)))
-            return path_join(arena, directory, word);
+    if (find_on_path(arena, word))
+        return find_on_path(arena, word);
     /* conda and mamba are often shell functions. Each tool leaves its own path in a variable. */
     const char *const variables[] = {"UV", "CONDA_EXE", "MAMBA_EXE", "PIXI_EXE"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
@@ -82,22 +81,14 @@ const char *child_program(Arena *arena, const char *word)
 
 static void set_variables(const Installer *installer, const List *variables)
 {
-    /* These would have the installer work on another project or directory. */
-    const char *const elsewhere[] = {"UV_PROJECT",
-                                     "UV_WORKING_DIR",
-                                     "UV_WORKING_DIRECTORY",
-                                     "PIXI_PROJECT_MANIFEST",
-                                     "PIP_TARGET",
-                                     "PIP_PREFIX",
-                                     "PIP_ROOT",
-                                     "PIP_PYTHON"};
-    for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
-        unsetenv(elsewhere[i]);
-    /* These keep everyday commands from changing a lock file, which the user has agreed to here. */
-    const char *const frozen[] = {"UV_FROZEN",   "UV_LOCKED",   "UV_NO_SYNC",
-                                  "PIXI_FROZEN", "PIXI_LOCKED", "PIXI_NO_INSTALL"};
-    for (size_t i = 0; i < COUNT_OF(frozen); i++)
-        unsetenv(frozen[i]);
+    const char *const unwanted[] = {
+        /* These would have the installer work on another project or directory. */
+        "UV_PROJECT", "UV_WORKING_DIR", "UV_WORKING_DIRECTORY", "PIXI_PROJECT_MANIFEST",
+        "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON",
+        /* These keep everyday commands from changing a lock file, which the user has agreed to. */
+        "UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "PIXI_FROZEN", "PIXI_LOCKED", "PIXI_NO_INSTALL"};
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        unsetenv(unwanted[i]);
     if (installer->manager == MANAGER_UV_PROJECT) {
         /* If the project asked for another Python, uv would delete the environment. */
         setenv("UV_PYTHON", installer->python, 1);

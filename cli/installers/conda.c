@@ -36,9 +36,8 @@ static void pin_changes(Resolution *resolution)
                  format(arena, "%s_PINNED_PACKAGES=%s", is_conda ? "CONDA" : "MAMBA", pins.data));
 }
 
-static void resolve_command(Resolution *resolution, const List *command, const List *in_copy)
+static void resolve_command(Resolution *resolution, const List *command)
 {
-    (void)in_copy;
     Arena *arena = resolution->arena;
     if (!resolution_ask(resolution, command_with(arena, command, "--dry-run", "--json", NULL))) {
         explain_failure(resolution);

@@ -2,6 +2,7 @@ cli_sources += files(
     'child.c',
     'conda.c',
     'installer.c',
+    'lock_file.c',
     'manifest.c',
     'pip.c',
     'pixi.c',
@@ -13,8 +14,6 @@ cli_sources += files(
     'script.c',
     'steps.c',
     'uv.c',
-    'uv_lock.c',
     'uv_project.c',
     'uv_sources.c',
-    'uv_sync.c',
 )

@@ -23,9 +23,8 @@ static bool installs_elsewhere(Resolution *resolution, const List *command)
     return resolution->failure;
 }
 
-static void resolve_install(Resolution *resolution, const List *command, const List *in_copy)
+static void resolve_install(Resolution *resolution, const List *command)
 {
-    (void)in_copy;
     Arena *arena = resolution->arena;
     if (installs_elsewhere(resolution, command))
         return;
@@ -37,16 +36,13 @@ static void resolve_install(Resolution *resolution, const List *command, const L
             list_add(arena, &resolution->commands, command);
         return;
     }
-    List pins = {0};
-    FOR_EACH_JSON (item,
-                   json_member(resolution_read(resolution, file_text(arena, path, (size_t)1 << 30)),
-                               "install")) {
-        const char *name = json_text(json_member(item, "metadata"), "name");
-        const char *version = json_text(json_member(item, "metadata"), "version");
-        resolution_add(resolution, (PackageChange){name, version});
-        list_add(arena, &pins, format(arena, "%s==%s", name, version));
+    const cJSON *report = resolution_read(resolution, file_text(arena, path, (size_t)1 << 30));
+    FOR_EACH_JSON (item, json_member(report, "install")) {
+        const cJSON *fields = json_member(item, "metadata");
+        resolution_add(resolution,
+                       (PackageChange){json_text(fields, "name"), json_text(fields, "version")});
     }
-    resolution_add_exact_install(resolution, command, &pins);
+    resolution_add_exact_install(resolution, command);
 }
 
 List pip_download_command(const Resolution *resolution, const List *command)
@@ -62,6 +58,7 @@ List *pip_command(const Installer *installer, const Step *first, Script *script)
 {
     Arena *scratch = installer->context->scratch;
     bool remove = first->kind == STEP_REMOVE;
+    const char *change = first->kind == STEP_UPGRADE ? "-U" : "--force-reinstall";
     const char *python =
         installer->python ? command_path(installer->context, installer->python) : NULL;
     /* A bare name would be looked for on PATH. */
@@ -70,10 +67,6 @@ List *pip_command(const Installer *installer, const Step *first, Script *script)
                                "-m", NULL);
     command_add(scratch, command, "pip", remove ? "uninstall" : "install", NULL);
     if (first->kind != STEP_INSTALL)
-        command_add(scratch, command,
-                    remove                        ? "-y"
-                    : first->kind == STEP_UPGRADE ? "-U"
-                                                  : "--force-reinstall",
-                    NULL);
+        command_add(scratch, command, remove ? "-y" : change, NULL);
     return command;
 }

@@ -4,6 +4,7 @@
 #include "base/quote.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "cli/installers/lock_file.h"
 #include "cli/installers/manifest.h"
 #include "cli/installers/pixi_files.h"
 #include "cli/installers/resolution.h"
@@ -28,9 +29,8 @@ static bool is_pixis(const Package *record)
     return record->format == FORMAT_CONDA || equal(record->installer, "uv-pixi");
 }
 
-static void resolve_install(Resolution *resolution, const List *command, const List *in_copy)
+static void resolve_install(Resolution *resolution, const List *command)
 {
-    (void)in_copy;
     Arena *arena = resolution->arena;
     const char *manifest_copy =
         format(arena, "%s%s", resolution->copy_root, resolution->installer->manifest);
@@ -149,8 +149,9 @@ static void plan_step(Workspace *workspace, const Step *step, bool alone, List *
 {
     Arena *arena = workspace->arena;
     const char *feature = pixi_feature_with(&workspace->files, step->name);
+    Lock lock = lock_read(arena, workspace->installer->lock);
     bool is_locked = !installer_uses_conda(workspace->installer, step) &&
-                     pixi_has_wheel(&workspace->files, step->name, step->value);
+                     lock_find(&lock, step->name, step->value);
     PackageRequirement twin = twin_line(workspace, step);
     bool inherits = twin.name && (!feature || twin.extras.count);
     if ((step->index && step->kind != STEP_REINSTALL && !is_locked) || step->kind == STEP_REBUILD) {
@@ -205,10 +206,9 @@ static void plan_removals(Workspace *workspace, bool alone)
 void pixi_commands(const Installer *installer, const List *steps, Script *script)
 {
     Arena *arena = installer->context->scratch;
-    Workspace workspace = {
-        installer, arena, script,
-        pixi_files_read(arena, installer->manifest, installer->lock, installer->environment),
-        steps};
+    Workspace workspace = {installer, arena, script,
+                           pixi_files_read(arena, installer->manifest, installer->environment),
+                           steps};
     bool alone =
         steps->count == 1 && !installer->in_stages && equal(installer->environment, "default");
     List afresh = {0};

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cli/installers/manifest.h"
-#include "host/files.h"
 
 typedef struct {
     const char *feature;
@@ -37,12 +36,9 @@ static void add_tables(PixiFiles *files, const char *feature, const Toml *tables
         add_tables(files, feature, target);
 }
 
-PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
-                          const char *environment)
+PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *environment)
 {
-    PixiFiles files = {arena, environment,
-                       string_split(arena, file_text(arena, lock, (size_t)32 << 20), "\r\n"),
-                       toml_read(arena, manifest)};
+    PixiFiles files = {arena, environment, toml_read(arena, manifest)};
     files.own =
         toml_find(files.tables, "tool.pixi") ? toml_find(files.tables, "tool.pixi") : files.tables;
     /* In a pyproject.toml, each extra and each group is a feature. */
@@ -127,17 +123,4 @@ const char *pixi_feature_for_new(const PixiFiles *files)
 {
     return toml_find(toml_find(files->own, "feature"), files->environment) ? files->environment
                                                                            : "default";
-}
-
-bool pixi_has_wheel(const PixiFiles *files, const char *wheel, const char *specifiers)
-{
-    const char *name = NULL;
-    FOR_EACH (const char, line, &files->lock) {
-        const char *version = after_prefix(line, "  version: ");
-        if (version && equal(name, wheel) &&
-            specifiers_allow(files->arena, specifiers ? specifiers : "", version))
-            return true;
-        name = after_prefix(line, "  name: ");
-    }
-    return false;
 }

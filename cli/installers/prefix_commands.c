@@ -27,7 +27,7 @@ static List *wheel_command(const Installer *installer, const List *steps, Script
         if (step->kind == STEP_REBUILD)
             command_add(scratch, command, "--no-binary", step->name, NULL);
     FOR_EACH (const Step, step, steps)
-        if (command && uses_uv(installer) && !list_has_string(command, "--no-cache") &&
+        if (uses_uv(installer) && !list_has_string(command, "--no-cache") &&
             installer_may_have_cached_damage(installer, step))
             command_add(scratch, command, "--no-cache", NULL);
     if (first->index)
@@ -58,7 +58,7 @@ static bool share_command(const Installer *installer, const Step *a, const Step 
     return a->kind == b->kind &&
            installer_uses_conda(installer, a) == installer_uses_conda(installer, b) &&
            (a->kind == STEP_REMOVE || (a->alone == b->alone && a->conda_major == b->conda_major &&
-                                       (a->index == b->index || equal(a->index, b->index))));
+                                       equal_or_both_null(a->index, b->index)));
 }
 
 void prefix_commands(const Installer *installer, const List *steps, Script *script)

@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
 
@@ -29,6 +28,8 @@ void resolution_add(Resolution *resolution, PackageChange change)
     if (earlier && earlier->is_conda == change.is_conda)
         list_remove(&resolution->changes, earlier);
     list_add(arena, &resolution->changes, added);
+    if (change.version && *change.version)
+        list_add(arena, &resolution->pins, format(arena, "%s==%s", added->name, change.version));
 }
 
 static size_t end_of_options(const List *command)
@@ -49,26 +50,24 @@ List command_with(Arena *arena, const List *command, ...)
     for (const char *word; (word = va_arg(words, const char *));)
         list_add(arena, &longer, word);
     va_end(words);
-    for (size_t i = end; i < command->count; i++)
-        list_add(arena, &longer, command->items[i]);
+    list_add_all(arena, &longer, &(List){command->items + end, command->count - end});
     return longer;
 }
 
-void resolution_add_exact_install(Resolution *resolution, const List *command, const List *pins)
+void resolution_add_exact_install(Resolution *resolution, const List *command)
 {
     Arena *arena = resolution->arena;
-    if (!pins->count)
+    if (!resolution->pins.count)
         return;
     List *exact = ARENA_NEW(arena, List);
     list_add_all(arena, exact, &(List){command->items, end_of_options(command)});
     list_add(arena, exact, list_has_string(command, "--no-deps") ? NULL : "--no-deps");
-    list_add_all(arena, exact, pins);
+    list_add_all(arena, exact, &resolution->pins);
     list_add(arena, &resolution->commands, exact);
 }
 
-void resolve_as_it_is(Resolution *resolution, const List *command, const List *in_copy)
+void resolve_as_it_is(Resolution *resolution, const List *command)
 {
-    (void)in_copy;
     list_add(resolution->arena, &resolution->commands, command);
 }
 
@@ -104,9 +103,9 @@ List change_replaces(const Records *records, const PackageChange *change)
     FOR_EACH (const Package, record, &namesakes) {
         bool is_conda = record->format == FORMAT_CONDA;
         /* What an earlier site hides is left where it is. */
-        const char *home = is_conda ? site : path_parent(records->arena, record->metadata);
+        const char *home = is_conda ? site : record->home;
         site = site ? site : home;
-        if (home == site || equal(home, site))
+        if (equal_or_both_null(home, site))
             list_add(records->arena, &replaced,
                      change->version || is_conda == change->is_conda ? record : NULL);
     }

@@ -36,7 +36,7 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
 {
     Arena *arena = installer->context->scratch;
     ProjectCopy copy = {arena, path_join(arena, directory, "copy")};
-    Resolution resolution = {installer, arena, records, steps, copy.root, directory};
+    Resolution resolution = {installer, arena, records, steps, NULL, copy.root, directory};
     Installer staged = *installer;
     staged.in_stages = true;
     Script script = script_for(&staged, steps);
@@ -55,11 +55,12 @@ Resolution resolve_steps(const Installer *installer, const Records *records, con
         resolution.failure = "could not be prepared";
     for (size_t i = 0; i < script.commands.count && !resolution.failure; i++) {
         const Invocation *command = script.commands.items[i];
-        const Invocation *copied = in_copy.commands.items[i];
+        resolution.in_copy = &((const Invocation *)in_copy.commands.items[i])->words;
+        resolution.pins = (List){0};
         if (command->resolve)
-            command->resolve(&resolution, &command->words, &copied->words);
+            command->resolve(&resolution, &command->words);
         else
-            resolution_ask(&resolution, copied->words);
+            resolution_ask(&resolution, *resolution.in_copy);
     }
     add_steps(&resolution, steps);
     project_copy_read(&copy);

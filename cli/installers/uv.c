@@ -27,21 +27,14 @@ void uv_add_changes(Resolution *resolution, const cJSON *changes, const List *bu
         }
 }
 
-static void resolve_install(Resolution *resolution, const List *command, const List *in_copy)
+static void resolve_install(Resolution *resolution, const List *command)
 {
-    (void)in_copy;
-    Arena *arena = resolution->arena;
     const cJSON *answer = uv_dry_run(resolution, command);
     uv_add_changes(resolution, json_member(answer, "changes"), &(List){0});
-    List pins = {0};
-    FOR_EACH_JSON (item, json_member(answer, "changes"))
-        if (!equal(json_text(item, "action"), "uninstalled") && json_text(item, "version"))
-            list_add(arena, &pins,
-                     format(arena, "%s==%s", json_text(item, "name"), json_text(item, "version")));
     if (answer)
-        resolution_add_exact_install(resolution, command, &pins);
+        resolution_add_exact_install(resolution, command);
     else
-        list_add(arena, &resolution->commands, command);
+        resolve_as_it_is(resolution, command);
 }
 
 List *uv_pip_command(const Installer *installer, const List *steps, Script *script)

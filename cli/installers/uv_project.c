@@ -5,12 +5,12 @@
 #include "base/requirements.h"
 #include "base/text.h"
 #include "cli/common/toml.h"
+#include "cli/installers/lock_file.h"
 #include "cli/installers/manifest.h"
 #include "cli/installers/prefix_commands.h"
 #include "cli/installers/steps.h"
-#include "cli/installers/uv_lock.h"
+#include "cli/installers/uv.h"
 #include "cli/installers/uv_sources.h"
-#include "cli/installers/uv_sync.h"
 #include "host/environment.h"
 #include "policy/advice/labels.h"
 #include "policy/advice/remedy.h"
@@ -20,7 +20,7 @@ typedef struct {
     const Installer *installer;
     Arena *arena;
     Script *script;
-    UvLock lock;
+    Lock lock;
     const List *steps;
     const char *python; /* its version */
     List direct_needs;
@@ -34,12 +34,74 @@ typedef struct {
     bool needs_sync;
 } Project;
 
+/* The lock's packages that the steps are about, and installed ones that they move. */
+static List what_moves(const Resolution *resolution, const Lock *old, const Lock *lock)
+{
+    Arena *arena = resolution->arena;
+    List names = {0};
+    FOR_EACH (const Step, step, resolution->steps)
+        list_add(arena, &names, step->name);
+    FOR_EACH (const LockedPackage, package, &lock->packages)
+        if (package->index && records_named(resolution->records, package->name).count &&
+            !lock_find(old, package->name, format(arena, "==%s", package->version)))
+            list_add(arena, &names, package->name);
+    return names;
+}
+
+static bool is_part_of_cure(const Resolution *resolution, const Lock *lock, const List *moving,
+                            const char *name)
+{
+    /* The project's lines say which extras of a package are wanted. */
+    List needs = lock_direct_needs(lock);
+    FOR_EACH (const LockedPackage, package, &lock->packages) {
+        if (!equal(package->name, name))
+            continue;
+        if (package->directory && records_named(resolution->records, name).count)
+            return true;
+        FOR_EACH (const char, root, moving)
+            if (lock_leads_to(lock, &(LockedNeed){.name = root}, package, &(List){0}))
+                return true;
+        FOR_EACH (const LockedNeed, need, &needs)
+            if (list_has_string(moving, need->name) &&
+                lock_leads_to(lock, need, package, &(List){0}))
+                return true;
+    }
+    return false;
+}
+
+static void resolve_sync(Resolution *resolution, const List *command)
+{
+    Arena *arena = resolution->arena;
+    const cJSON *changes =
+        json_member(json_member(uv_dry_run(resolution, resolution->in_copy), "sync"), "changes");
+    /* The first releases that answer in JSON leave the packages out. */
+    resolution->is_partial |= !changes;
+    Lock old = lock_read(arena, resolution->installer->lock);
+    Lock lock =
+        lock_read(arena, format(arena, "%s%s", resolution->copy_root, resolution->installer->lock));
+    List moving = what_moves(resolution, &old, &lock);
+
+    /* A sync would also add groups that the user left out, and undo what they installed by hand. */
+    List spared = {0};
+    List *exact = ARENA_COPY(arena, command_with(arena, command, NULL));
+    FOR_EACH_JSON (item, changes) {
+        const char *name = json_text(item, "name");
+        if (name && !list_has_string(&spared, name) &&
+            !is_part_of_cure(resolution, &lock, &moving, name)) {
+            list_add(arena, &spared, name);
+            command_add(arena, exact, "--no-install-package", name, NULL);
+        }
+    }
+    uv_add_changes(resolution, changes, &spared);
+    list_add(arena, &resolution->commands, exact);
+}
+
 static List *start(Project *project, const char *verb)
 {
     Context *context = project->installer->context;
     const char *directory = path_parent(project->arena, project->installer->manifest);
     List *command = script_add(project->arena, project->script,
-                               equal(verb, "sync") ? uv_resolve_sync : NULL, "uv", verb, NULL);
+                               equal(verb, "sync") ? resolve_sync : NULL, "uv", verb, NULL);
     if (!installer_finds_project(project->installer))
         command_add(project->arena, command, "--project", command_path(context, directory), NULL);
     return command;
@@ -62,7 +124,7 @@ static void name_list(Project *project, const LockedNeed *need, const char *extr
 static const char *manifest_of(const Project *project, const LockedNeed *need)
 {
     const char *top = project->installer->manifest;
-    return need ? uv_lock_manifest(project->arena, top, need->from) : top;
+    return need ? lock_manifest(project->arena, top, need->from) : top;
 }
 
 static List list_of(const Project *project, const LockedNeed *need)
@@ -113,7 +175,7 @@ static List lists_with(const Project *project, const char *name)
     FOR_EACH (const LockedNeed, need, &project->direct_needs) {
         bool is_wanted = equal(need->name, name) &&
                          (lines_of(project, need, true).count || !list_of(project, need).count) &&
-                         !(needs.count && uv_lock_sets_apart(&project->lock, need));
+                         !(needs.count && lock_sets_apart(&project->lock, need));
         FOR_EACH (const LockedNeed, other, &needs)
             is_wanted &= !same_list(need, other);
         list_add(project->arena, &needs, is_wanted ? need : NULL);
@@ -133,7 +195,7 @@ static const LockedNeed *need_behind(const Project *project, const LockedPackage
 {
     FOR_EACH (const LockedNeed, need, &project->direct_needs)
         if (!list_has_string(not_through, need->name) &&
-            uv_lock_leads_to(&project->lock, need, package, not_through))
+            lock_leads_to(&project->lock, need, package, not_through))
             return need;
     return NULL;
 }
@@ -141,7 +203,7 @@ static const LockedNeed *need_behind(const Project *project, const LockedPackage
 static void plan_removal(Project *project, const Step *step)
 {
     Arena *arena = project->arena;
-    const LockedPackage *locked = uv_lock_find(&project->lock, step->name, NULL);
+    const LockedPackage *locked = lock_find(&project->lock, step->name, NULL);
     const LockedNeed *keeper = locked ? need_behind(project, locked, &project->replaced) : NULL;
     const LockedNeed *need = direct_need(project, step->name);
     if (keeper) {
@@ -198,8 +260,8 @@ static List extras_of(const Project *project, const LockedNeed *need)
 static void plan_install(Project *project, const Step *step)
 {
     Arena *arena = project->arena;
-    const LockedPackage *locked = uv_lock_find(&project->lock, step->name, NULL);
-    const LockedPackage *fitting = uv_lock_find(&project->lock, step->name, step->value);
+    const LockedPackage *locked = lock_find(&project->lock, step->name, NULL);
+    const LockedPackage *fitting = lock_find(&project->lock, step->name, step->value);
     const LockedNeed *own = direct_need(project, step->name);
     const LockedNeed *twin = twin_need(project, step);
     bool inherits = twin && (!own || extras_of(project, twin).count);
@@ -308,13 +370,13 @@ static void add_dependencies(Project *project, bool may_sync)
 void uv_project_commands(const Installer *installer, const List *steps, Script *script)
 {
     Arena *arena = installer->context->scratch;
-    Project project = {installer, arena, script, uv_lock_read(arena, installer->lock), steps};
+    Project project = {installer, arena, script, lock_read(arena, installer->lock), steps};
     project.python = environment_python_version(arena, &installer->context->environment);
-    project.direct_needs = uv_lock_direct_needs(&project.lock);
+    project.direct_needs = lock_direct_needs(&project.lock);
     FOR_EACH (const Step, step, steps)
-        if (step->kind == STEP_REMOVE ? !steps_bring_back(steps, step->name)
-                                      : step->kind == STEP_UPGRADE ||
-                                            !uv_lock_find(&project.lock, step->name, step->value))
+        if (step->kind == STEP_REMOVE
+                ? !steps_bring_back(steps, step->name)
+                : step->kind == STEP_UPGRADE || !lock_find(&project.lock, step->name, step->value))
             list_add(arena, &project.replaced, step->name);
 
     FOR_EACH (const Step, step, steps) {

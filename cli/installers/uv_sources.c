@@ -20,14 +20,14 @@ static const Toml *source_of(Arena *arena, const Toml *manifest, const char *nam
 }
 
 /* A member's index hides the workspace's of the same name, so all of theirs count. */
-static const char *free_name(const Installer *installer, const UvLock *lock, const char *url)
+static const char *free_name(const Installer *installer, const Lock *lock, const char *url)
 {
     Arena *arena = lock->arena;
     List indexes = {0};
     list_add_all(arena, &indexes,
                  toml_items(toml_read(arena, installer->manifest), "tool.uv.index"));
     FOR_EACH (const LockedPackage, package, &lock->packages) {
-        const char *path = uv_lock_manifest(arena, installer->manifest, package);
+        const char *path = lock_manifest(arena, installer->manifest, package);
         if (path)
             list_add_all(arena, &indexes, toml_items(toml_read(arena, path), "tool.uv.index"));
     }
@@ -68,7 +68,7 @@ static const char *appending(Arena *arena, const char *path, const char *mark, c
     return format(arena, "%s|", text_string(&text));
 }
 
-void uv_source_commands(const Installer *installer, const UvLock *lock, const char *member,
+void uv_source_commands(const Installer *installer, const Lock *lock, const char *member,
                         const Step *step, Script *script)
 {
     Arena *arena = lock->arena;

@@ -4,5 +4,4 @@ cli_sources += files(
     'package_advice.c',
     'package_remedies.c',
     'pins.c',
-    'remedy_json.c',
 )

@@ -193,13 +193,9 @@ static void mark_unused_builds(Arena *scratch, Component *component, Version run
 }
 
 /* The version of the environment's runtime, as far as it is known. */
-static Version environment_runtime(Target *target, const Component *framework)
+static Version environment_runtime(Target *target, int major)
 {
     Context *context = &target->context;
-    Majors majors = context_majors(context);
-    int major = framework && framework->major > 0 ? framework->major
-                : majors.count == 1               ? majors.first
-                                                  : 0;
     List copies = copies_in_reach(context, catalog_find("cudart"), &target->program);
     FOR_EACH (const Candidate, candidate, &copies) {
         Version version = copy_version(context, &candidate->copy, false);
@@ -241,7 +237,12 @@ Components components_read(Target *target, const Inventory *inventory, Scan *sca
         summarise(context, component);
     components.framework = component_of(&components, leader);
 
-    Version runtime = environment_runtime(target, components.framework);
+    Majors majors = context_majors(context);
+    components.major = components.framework && components.framework->major > 0
+                           ? components.framework->major
+                       : majors.count == 1 ? majors.first
+                                           : 0;
+    Version runtime = environment_runtime(target, components.major);
     FOR_EACH (Component, component, &components.all) {
         if (!target->file && component->uses_cuda)
             mark_unused_builds(&scratch, component, runtime);

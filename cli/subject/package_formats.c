@@ -26,12 +26,9 @@ static Package *egg_at(Arena *arena, const char *path)
         return NULL;
     const char *stem = string_slice(arena, base, (size_t)(strrchr(base, '.') - base));
     List parts = string_split(arena, stem, is_link ? "" : "-");
-    return parts.count
-               ? ARENA_COPY(arena,
-                            (Package){package_name(arena, parts.items[0], strlen(parts.items[0])),
-                                      .version_text = parts.count > 1 ? parts.items[1] : "",
-                                      .metadata = path, .format = FORMAT_EGG})
-               : NULL;
+    const char *name = package_name(arena, parts.items[0], strlen(parts.items[0]));
+    const char *version = parts.count > 1 ? parts.items[1] : "";
+    return ARENA_COPY(arena, (Package){name, NO_VERSION, version, path, FORMAT_EGG});
 }
 
 Package *package_at(Arena *arena, const char *path)

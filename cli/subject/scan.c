@@ -54,9 +54,8 @@ static void add_skipped(Scanner *scanner, const char *path, const char *reason)
  * files. */
 static bool is_damaged_library(Arena *arena, const char *path, const char *defect)
 {
-    Text start = {.arena = arena};
-    file_read(path, SELFMAG, &start);
-    bool is_text = start.length && *start.data && !equal(start.data, ELFMAG);
+    const char *start = file_text(arena, path, SELFMAG);
+    bool is_text = *start && !equal(start, ELFMAG);
     return strstr(path_base(path), ".so") && !is_text && !equal(defect, DEFECT_FOREIGN) &&
            file_exists(path) && !is_directory(path);
 }

@@ -40,10 +40,10 @@ typedef struct {
 } Backup;
 
 const char *backup_directory(const Area *area);
+const char *backup_file(Arena *arena, const Backup *backup, const char *name);
 
 /* False with errno set. */
 bool backup_write_index(const Area *area, const Backup *backup);
-void backup_remove_index(Arena *arena, const Backup *backup);
 
 typedef enum {
     BACKUP_NONE,

@@ -63,8 +63,8 @@ bool installer_may_have_cached_damage(const Installer *installer, const Step *st
 typedef struct Resolution Resolution;
 
 /* Finds out what a command would change, and adds that to the resolution with the command that
- * changes exactly that. `in_copy` is the same command for a copy of the project. */
-typedef void Resolver(Resolution *resolution, const List *command, const List *in_copy);
+ * changes exactly that. */
+typedef void Resolver(Resolution *resolution, const List *command);
 
 typedef struct {
     List words;

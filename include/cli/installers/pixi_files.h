@@ -1,4 +1,4 @@
-/* What a pixi project's manifest and lock file say of a package. */
+/* What a pixi project's manifest says of a package. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,14 +9,12 @@
 typedef struct {
     Arena *arena;
     const char *environment;
-    List lock;          /* its lines */
     const Toml *tables; /* of the manifest */
     const Toml *own;    /* those of them that are pixi's */
     List listed;        /* each package of each feature */
 } PixiFiles;
 
-PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *lock,
-                          const char *environment);
+PixiFiles pixi_files_read(Arena *arena, const char *manifest, const char *environment);
 
 /* The feature that lists the package, or NULL. Best is the one named after the environment. */
 const char *pixi_feature_with(const PixiFiles *files, const char *name);
@@ -32,6 +30,3 @@ bool pixi_feature_has_only(const PixiFiles *files, const char *feature, const Li
 
 /* The feature named after the environment, else "default". */
 const char *pixi_feature_for_new(const PixiFiles *files);
-
-/* Whether the lock file has the wheel at a version that the specifiers, or NULL, allow. */
-bool pixi_has_wheel(const PixiFiles *files, const char *wheel, const char *specifiers);

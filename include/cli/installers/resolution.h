@@ -20,11 +20,13 @@ struct Resolution {
     Arena *arena;
     const Records *records;
     const List *steps;
+    const List *in_copy;   /* the command in hand, for the copy of the project */
     const char *copy_root; /* see project_copy.h */
     const char *directory; /* for temporary files */
 
     const char *summary; /* the commands, as the user was shown them */
     List changes;        /* of PackageChange */
+    List pins;           /* NAME==VERSION for those that the command in hand brings */
     bool is_partial;     /* the installer is too old to tell, so more may change */
     List texts;          /* of Change: the project's files, as they are and as they will be */
     List commands;       /* that install the changes once those are saved, and resolve nothing */
@@ -43,11 +45,11 @@ const PackageChange *resolution_find(const Resolution *resolution, const char *n
 /* A copy of a command, with more options, which end with NULL. */
 List command_with(Arena *arena, const List *command, ...) __attribute__((sentinel));
 
-/* Adds pip's or uv's command, for these NAME==VERSION alone, in place of what it asked for. */
-void resolution_add_exact_install(Resolution *resolution, const List *command, const List *pins);
+/* Adds pip's or uv's command, for its pins alone, in place of what it asked for. */
+void resolution_add_exact_install(Resolution *resolution, const List *command);
 
 /* The Resolver for a command that does what it names and no more. */
-void resolve_as_it_is(Resolution *resolution, const List *command, const List *in_copy);
+void resolve_as_it_is(Resolution *resolution, const List *command);
 
 /* Runs a command that changes nothing. False if it fails. */
 bool resolution_ask(Resolution *resolution, List command);

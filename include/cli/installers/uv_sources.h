@@ -5,9 +5,9 @@
 #pragma once
 
 #include "cli/installers/installer.h"
-#include "cli/installers/uv_lock.h"
+#include "cli/installers/lock_file.h"
 #include "policy/advice/remedy.h"
 
 /* `member` is the manifest that lists the package, which may be the installer's own. */
-void uv_source_commands(const Installer *installer, const UvLock *lock, const char *member,
+void uv_source_commands(const Installer *installer, const Lock *lock, const char *member,
                         const Step *step, Script *script);

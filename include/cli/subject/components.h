@@ -39,6 +39,7 @@ typedef struct {
     List all;
     Map by_metadata;            /* from a package's metadata path */
     const Component *framework; /* whose build the others must suit; may be NULL */
+    int major; /* the framework's, else the only one that the environment has; or 0 */
 } Components;
 
 /* Also fills in the rest of each Binary. */

@@ -1,4 +1,4 @@
-#include "cli/installers/uv_lock.h"
+#include "cli/installers/lock_file.h"
 
 #include <string.h>
 
@@ -22,10 +22,10 @@ static void read_needs(Arena *arena, const List *lines, LockedNeed list)
     }
 }
 
-static UvLock parse_lock(Arena *arena, const char *path)
+static Lock parse_lock(Arena *arena, const char *path)
 {
     const Toml *top = toml_read(arena, path);
-    UvLock lock = {arena, .conflicts = toml_items(top, "conflicts")};
+    Lock lock = {arena, .conflicts = toml_items(top, "conflicts")};
     FOR_EACH (const Toml, table, toml_items(top, "package")) {
         LockedPackage *package = ARENA_NEW(arena, LockedPackage);
         const List *source = toml_items(table, "source");
@@ -46,22 +46,44 @@ static UvLock parse_lock(Arena *arena, const char *path)
     return lock;
 }
 
-UvLock uv_lock_read(Arena *arena, const char *path)
+/* YAML in one fixed layout. Only its wheels are read, and not what they need. */
+static Lock parse_pixi_lock(Arena *arena, const char *path)
+{
+    Lock lock = {arena};
+    LockedPackage *package = &(LockedPackage){0};
+    List lines = string_split(arena, file_text(arena, path, (size_t)32 << 20), "\r\n");
+    FOR_EACH (const char, line, &lines) {
+        if (*line == '-')
+            package = ARENA_COPY(arena, (LockedPackage){.source = after_prefix(line, "- pypi: ")});
+        list_add(arena, &lock.packages, *line == '-' && package->source ? package : NULL);
+        if (after_prefix(line, "  name: "))
+            package->name = after_prefix(line, "  name: ");
+        if (after_prefix(line, "  version: "))
+            package->version = after_prefix(line, "  version: ");
+        package->has_wheels = package->source && strstr(package->source, ".whl");
+        package->index = package->source;
+    }
+    return lock;
+}
+
+Lock lock_read(Arena *arena, const char *path)
 {
     /* Each hint asks for it, and it may be megabytes long. */
     static Arena lasting;
     static FileStatus known;
-    static UvLock lock;
+    static Lock lock;
     FileStatus status;
+    if (!path)
+        return (Lock){arena};
     if (file_status(path, &status) != 0 || !same_content(&status, &known) ||
         status.changed != known.changed)
-        lock = parse_lock(&lasting, path);
+        lock = (ends_with(path, "/pixi.lock") ? parse_pixi_lock : parse_lock)(&lasting, path);
     known = status;
     lock.arena = arena;
     return lock;
 }
 
-const LockedPackage *uv_lock_find(const UvLock *lock, const char *name, const char *specifiers)
+const LockedPackage *lock_find(const Lock *lock, const char *name, const char *specifiers)
 {
     FOR_EACH (const LockedPackage, package, &lock->packages)
         if (equal(package->name, name) &&
@@ -71,7 +93,7 @@ const LockedPackage *uv_lock_find(const UvLock *lock, const char *name, const ch
     return NULL;
 }
 
-List uv_lock_direct_needs(const UvLock *lock)
+List lock_direct_needs(const Lock *lock)
 {
     List main = {0};
     List others = {0};
@@ -83,7 +105,7 @@ List uv_lock_direct_needs(const UvLock *lock)
     return main;
 }
 
-const char *uv_lock_manifest(Arena *arena, const char *top, const LockedPackage *package)
+const char *lock_manifest(Arena *arena, const char *top, const LockedPackage *package)
 {
     return package->directory
                ? path_tidy(arena, format(arena, "%s/%s/pyproject.toml", path_parent(arena, top),
@@ -91,7 +113,7 @@ const char *uv_lock_manifest(Arena *arena, const char *top, const LockedPackage 
                : NULL;
 }
 
-bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need)
+bool lock_sets_apart(const Lock *lock, const LockedNeed *need)
 {
     FOR_EACH (const Toml, rivals, lock->conflicts)
         FOR_EACH (const Toml, list, &rivals->items)
@@ -108,8 +130,8 @@ static bool is_met_by(const LockedNeed *need, const LockedPackage *package)
            (!need->version || equal(package->version, need->version));
 }
 
-bool uv_lock_leads_to(const UvLock *lock, const LockedNeed *need, const LockedPackage *package,
-                      const List *not_through)
+bool lock_leads_to(const Lock *lock, const LockedNeed *need, const LockedPackage *package,
+                   const List *not_through)
 {
     List queue = {0};
     list_add(lock->arena, &queue, need);

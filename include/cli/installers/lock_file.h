@@ -1,4 +1,5 @@
-/* What a uv.lock says: which packages it holds, and which of the project's lists brings each. */
+/* What a lock file says: which packages it holds and, for uv's, which of the project's lists brings
+ * each. Poetry's and PDM's have names and versions as uv's does. */
 #pragma once
 
 #include "base/arena.h"
@@ -28,22 +29,23 @@ typedef struct {
     Arena *arena;
     List packages;
     const List *conflicts; /* of Toml: sets of lists that are never installed together */
-} UvLock;
+} Lock;
 
-UvLock uv_lock_read(Arena *arena, const char *path);
+/* The path may be NULL. */
+Lock lock_read(Arena *arena, const char *path);
 
 /* The first of that name whose version the specifiers allow, or NULL. They may be NULL. */
-const LockedPackage *uv_lock_find(const UvLock *lock, const char *name, const char *specifiers);
+const LockedPackage *lock_find(const Lock *lock, const char *name, const char *specifiers);
 
 /* Every LockedNeed of the project's own packages, those of main lists first. */
-List uv_lock_direct_needs(const UvLock *lock);
+List lock_direct_needs(const Lock *lock);
 
 /* The pyproject.toml of one of the project's own packages, given the workspace's; else NULL. */
-const char *uv_lock_manifest(Arena *arena, const char *top, const LockedPackage *package);
+const char *lock_manifest(Arena *arena, const char *top, const LockedPackage *package);
 
 /* Whether the need's list is one of those that rule each other out, and so are solved apart. */
-bool uv_lock_sets_apart(const UvLock *lock, const LockedNeed *need);
+bool lock_sets_apart(const Lock *lock, const LockedNeed *need);
 
 /* Whether the need leads to a package, other than through those that have one of these names. */
-bool uv_lock_leads_to(const UvLock *lock, const LockedNeed *need, const LockedPackage *package,
-                      const List *not_through);
+bool lock_leads_to(const Lock *lock, const LockedNeed *need, const LockedPackage *package,
+                   const List *not_through);
