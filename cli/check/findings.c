@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/requirements.h"
 #include "base/text.h"
-#include "cli/subject/builds.h"
 #include "host/files.h"
 #include "host/process.h"
 #include "policy/advice/labels.h"
@@ -116,9 +115,10 @@ const char *cause_of_copy(Checkup *checkup, const Copy *copy)
 
 const char *name_requester(Checkup *checkup, const char *path)
 {
-    return owner_of_file(checkup, path)
-               ? file_with_package(checkup->context, checkup->subject.inventory, path)
-               : path_for_reader(checkup->context, path);
+    const Package *owner = owner_of_file(checkup, path);
+    return owner ? format(checkup->arena, "%s (%s)", path_base(path),
+                          package_text(checkup->arena, owner))
+                 : path_for_reader(checkup->context, path);
 }
 
 const Package *owner_of_file(Checkup *checkup, const char *path)

@@ -122,9 +122,8 @@ static void plan_enabling(Plan *plan, PlanItem *item)
     if (!prefix || target->file || target->directory ||
         !enablement_of(target, false).enabling_would_help)
         return;
-    Remedy remedy = remedy_of(arena, (Step){STEP_ENABLE, prefix});
-    if (!plan->enable && remedy.steps.count)
-        plan->enable = remedy.steps.items[0];
+    if (!plan->enable)
+        plan->enable = ARENA_COPY(arena, (Step){STEP_ENABLE, prefix});
     list_add(arena, &item->steps, plan->enable);
 }
 

@@ -39,12 +39,12 @@ static _Noreturn void stand_by(const Area *area, const Backup *backup, const Lis
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     int *held = arena_alloc(area->arena, (files->count + 1) * sizeof *held);
-    for (size_t i = 0; held && i < files->count; i++)
+    for (size_t i = 0; i < files->count; i++)
         held[i] = open(((KeptFile *)files->items[i])->entry.path,
                        O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     close(ready);
     wait_for_installer(area, backup, release, takes_notes);
-    for (size_t i = 0; held && i < files->count; i++) {
+    for (size_t i = 0; i < files->count; i++) {
         const KeptFile *old = files->items[i];
         FileStatus was;
         FileStatus is;
@@ -69,7 +69,7 @@ static bool fork_watchers(Watch *watch, const Area *area, const Backup *backup, 
 {
     size_t each = files_each();
     watch->watchers = arena_alloc(area->arena, (unkept->count / each + 1) * sizeof(pid_t));
-    for (size_t first = 0; watch->watchers && first <= unkept->count; first += each) {
+    for (size_t first = 0; first <= unkept->count; first += each) {
         size_t left = unkept->count - first;
         List share = {left ? unkept->items + first : NULL, left < each ? left : each};
         pid_t watcher = fork();
@@ -81,7 +81,7 @@ static bool fork_watchers(Watch *watch, const Area *area, const Backup *backup, 
         }
         watch->watchers[watch->count++] = watcher;
     }
-    return watch->watchers;
+    return true;
 }
 
 bool watch_start(Watch *watch, const Area *area, const Backup *backup, const List *unkept)

@@ -171,29 +171,27 @@ Step step_for_lock(const Installer *installer, const Step *step)
     return copy;
 }
 
-bool installer_uses_conda(const Installer *installer, const Step *step)
+static const Package *conda_package(const Installer *installer, const Step *step)
 {
-    Context *context = installer->context;
-    Arena *scratch = context->scratch;
-    if (!installer->prefix || step->conda_major)
-        return installer->prefix != NULL;
+    Arena *scratch = installer->context->scratch;
+    const char *records = path_join(scratch, installer->prefix, "conda-meta");
+    const Package *package =
+        installer->prefix ? find_package(installer->context, records, step->name) : NULL;
     /* A wheel may have been installed over conda's package of the same name. */
-    Package *wheel = installer_wheel(installer, step->name);
+    Package *wheel = package && !step->conda_major ? installer_wheel(installer, step->name) : NULL;
     if (wheel)
         package_read(&(PackageReader){scratch, scratch}, wheel);
-    if (wheel && *wheel->installer && !package_is_part_of_condas(wheel))
-        return false;
-    return find_package(context, path_join(scratch, installer->prefix, "conda-meta"), step->name);
+    return wheel && *wheel->installer && !package_is_part_of_condas(wheel) ? NULL : package;
+}
+
+bool installer_uses_conda(const Installer *installer, const Step *step)
+{
+    return (installer->prefix && step->conda_major) || conda_package(installer, step);
 }
 
 const char *installer_spelling(const Installer *installer, const Step *step)
 {
-    Arena *scratch = installer->context->scratch;
-    const Package *package =
-        installer_uses_conda(installer, step)
-            ? find_package(installer->context, path_join(scratch, installer->prefix, "conda-meta"),
-                           step->name)
-            : NULL;
+    const Package *package = conda_package(installer, step);
     return package ? package->name : step->name;
 }
 

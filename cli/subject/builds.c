@@ -145,11 +145,3 @@ const Package *package_built_for(Context *context, const Inventory *inventory, i
     }
     return found;
 }
-
-const char *file_with_package(Context *context, const Inventory *inventory, const char *path)
-{
-    const Package *owner = inventory_owner(inventory, context->scratch, path);
-    return owner ? format(context->scratch, "%s (%s)", path_base(path),
-                          package_text(context->scratch, owner))
-                 : path_base(path);
-}

@@ -26,6 +26,3 @@ bool requires_framework(const Package *installed, const Package *framework);
 
 /* A package other than NVIDIA's that is built for this major, and that no other such requires. */
 const Package *package_built_for(Context *context, const Inventory *inventory, int major);
-
-/* "libc10.so (torch 2.9.0)". A file that no package owns has its name alone. */
-const char *file_with_package(Context *context, const Inventory *inventory, const char *path);
