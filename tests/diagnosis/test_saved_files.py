@@ -5,6 +5,7 @@ import re
 
 import pytest
 from diagnosis.wheels import NCCL, Report, conda_package, torch, torch_extension, uninstall
+from support import standins
 
 
 def each_line(change):
@@ -90,3 +91,12 @@ def test_record_that_pip_cannot_read_either_is_named(scene, venv, file, change, 
     path.write_bytes(change(path.read_text()))
 
     assert cause in Report(scene, venv.path).notes["unreadable"]["message"]
+
+
+def test_backup_of_a_wheels_directory_is_no_place_to_load_from(scene, venv):
+    own = venv.site.add("libcudart.so.12", "12.4.127")
+    standins.library(venv.site.path / "nvidia/cu12.bak/lib", "libcudart.so.12", "12.9.79")
+
+    bare, audited = scene.both(venv.python, "open libcudart.so.12")
+
+    assert bare.failures and audited.loaded("cudart") == [own]
