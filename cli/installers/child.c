@@ -14,7 +14,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/common/arguments.h"
-#include "cli/common/default_python.h"
 #include "cli/common/output.h"
 #include "host/files.h"
 
@@ -67,8 +66,11 @@ const char *child_program(Arena *arena, const char *word)
 {
     if (strchr(word, '/'))
         return is_runnable(word) ? word : NULL;
-    if (find_on_path(arena, word))
-        return find_on_path(arena, word);
+    /* Not find_on_path(): an empty entry must not run an installer from the working directory. */
+    List directories = string_split(arena, getenv("PATH"), ":");
+    FOR_EACH (const char, directory, &directories)
+        if (*directory && is_runnable(path_join(arena, directory, word)))
+            return path_join(arena, directory, word);
     /* conda and mamba are often shell functions. Each tool leaves its own path in a variable. */
     const char *const variables[] = {"UV", "CONDA_EXE", "MAMBA_EXE", "PIXI_EXE"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {

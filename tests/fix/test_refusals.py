@@ -88,6 +88,13 @@ def test_no_installer(outdated):
 
 
 @with_uv
+def test_installer_is_not_taken_from_the_working_directory(outdated):
+    (outdated.project / "uv").symlink_to(outdated.tools / "uv")
+
+    assert "is not on PATH" in refusal(outdated, "--yes", PATH=":/nowhere").stderr
+
+
+@with_uv
 def test_read_only_environment(outdated):
     outdated.scene.needs_isolation = True
     outdated.scene.options += ["--ro-bind", outdated.venv, outdated.venv]
