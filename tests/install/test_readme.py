@@ -26,8 +26,13 @@ def test_demo_and_tests_are_the_commands_that_ci_runs():
     assert (DEMO, TESTS) == ("examples/demo/run", "tests/run")
 
 
+def clone(scene, source):
+    """Another test may be building a wheel in the source meanwhile."""
+    shutil.copytree(source, scene.root / "cudaaudit", ignore=shutil.ignore_patterns(".mesonpy-*"))
+
+
 def test_pip_install_and_each_way_to_turn_it_on(scene, source):
-    shutil.copytree(source, scene.root / "cudaaudit")
+    clone(scene, source)
     venv = scene.root / "project/.venv"
     succeed(sys.executable, "-m", "venv", venv)
     path = f"{venv}/bin:{os.environ['PATH']}"
@@ -42,7 +47,7 @@ def test_pip_install_and_each_way_to_turn_it_on(scene, source):
 
 
 def test_uv_tool_install_serves_a_project(scene, source):
-    shutil.copytree(source, scene.root / "cudaaudit")
+    clone(scene, source)
     shop = Workshop(scene, "uv-project")
     places = {"UV_TOOL_DIR": scene.root / "uv-tools", "UV_TOOL_BIN_DIR": shop.tools}
     succeed("sh", "-c", UV_INSTALL, cwd=scene.root, UV_PYTHON=sys.executable, **places)
