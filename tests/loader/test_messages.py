@@ -302,5 +302,7 @@ def test_message_reads_few_files_among_many_packages(scene):
 
     (none, quiet), (messages, loud) = opens("quiet"), opens("warn")
 
+    bare = scene.bare(venv.python, f"open {extension}")
+    assert bare.failures and not bare.messages
     assert none == [] and messages[0].startswith("ext.so (trainer 1.0) needs")
     assert 0 < quiet <= loud < quiet + 20

@@ -226,7 +226,9 @@ def test_warning_of_two_majors_names_the_package_and_not_its_file(scene):
     bare, audited = scene.both(venv.python, f"open {new}", f"open {extension}")
 
     assert bare.loaded("cudnn") == audited.loaded("cudnn") == [new, old]
-    assert "hint: use a build of asr for libcudnn.so.9;" in audited.messages[0]
+    assert audited.messages[0].endswith(
+        "use a build of asr for libcudnn.so.9; or try cudaaudit fix venv"
+    )
 
 
 def test_sites_newer_nccl_is_the_only_one(scene):
