@@ -48,10 +48,8 @@ static const char *command_for(Context *context, const char *requester)
     /* In a whole environment, a package's build for another CUDA release is taken to be a spare. */
     if (prefix && path_within(path_plain(scratch, requester), prefix) &&
         (requester == prefix || !cuda_tag(path_base(requester), "_-.").count))
-        return format(scratch, "cudaaudit fix %s",
-                      shell_word(scratch, path_argument(context, prefix)));
-    const char *command = format(scratch, "cudaaudit check %s",
-                                 shell_word(scratch, path_argument(context, requester)));
+        return format(scratch, "cudaaudit fix %s", path_word(context, prefix));
+    const char *command = format(scratch, "cudaaudit check %s", path_word(context, requester));
     const char *variable = context->environment.is_conda ? "CONDA_PREFIX" : "VIRTUAL_ENV";
     return prefix ? format(scratch, "%s=%s %s", variable, shell_word(scratch, prefix), command)
                   : command;

@@ -40,9 +40,8 @@ static const char *hint_for(Target *target, const Enablement *state)
         return "unset CUDAAUDIT_MODE";
     if (equal(obstacle, "CUDAAUDIT_CURES=off") && !state->on)
         return "unset CUDAAUDIT_CURES, or use: cudaaudit run -- COMMAND";
-    const char *name = environment->prefix
-                           ? shell_word(arena, path_argument(&target->context, environment->prefix))
-                           : NULL;
+    const char *name =
+        environment->prefix ? path_word(&target->context, environment->prefix) : NULL;
     if (staleness(target, state) ||
         (state->on ? state->python.on && !state->calibrated : state->enabling_would_help))
         return format(arena, "cudaaudit enable %s", name);

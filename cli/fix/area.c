@@ -174,6 +174,7 @@ List extent_entries(Arena *arena, const Extent *extent, const List *roots)
 
 Writer usual_writer(const Area *area, const Extent *extent, const char *path)
 {
+    /* A backup of format 1 has /usr/local/bin among its roots. */
     FOR_EACH (const char, root, &extent->roots)
         if (!equal(root, area->prefix) && path_within(path, root) &&
             (area->prefix || !equal(path_base(root), "bin")))

@@ -183,9 +183,10 @@ Result attempt_round(const Round *round, Checkup **after)
     const Plan *plan = &round->plan;
     Arena *arena = plan->checkup->arena;
     Attempt attempt = {arena, plan, &round->preview.resolution, area_records(&plan->area, false)};
-    if (changed_since_preview(&attempt)) {
+    const char *changed = changed_since_preview(&attempt);
+    if (changed) {
         complain("%s has changed since the dry run; nothing was changed, so run fix again",
-                 changed_since_preview(&attempt));
+                 changed);
         return RESULT_NOT_STARTED;
     }
     note_what_must_stay(&attempt);

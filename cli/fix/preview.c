@@ -138,7 +138,7 @@ static const char *changes_text(Arena *arena, const Resolution *resolution)
         if (!equal(file->content, file->earlier))
             text_format(&text, "edit %s\n", path_base(file->path));
     if (resolution->is_partial)
-        text_format(&text, "%s", "perhaps more, which this installer is too old to tell\n");
+        text_add(&text, "perhaps more, which this installer is too old to tell\n");
     return text.length ? text.data : "no change\n";
 }
 
@@ -161,11 +161,12 @@ static void explain_failure(const Plan *plan, const Preview *preview)
     List notes = pins_on_changes(arena, plan->checkup->subject.inventory, &plan->package_steps);
     FOR_EACH (const Step, step, &plan->package_steps) {
         List installed = records_named(plan->records, step->name);
-        FOR_EACH (const Package, record, &installed)
-            if (why_irreplaceable(&plan->installer, record))
+        FOR_EACH (const Package, record, &installed) {
+            const char *reason = why_irreplaceable(&plan->installer, record);
+            if (reason)
                 list_add(arena, &notes,
-                         format(arena, "%s %s, and stays", package_text(arena, record),
-                                why_irreplaceable(&plan->installer, record)));
+                         format(arena, "%s %s, and stays", package_text(arena, record), reason));
+        }
     }
     FOR_EACH (const char, note, &notes)
         fprintf(stderr, "  note: %s\n", printable(arena, note));

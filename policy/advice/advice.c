@@ -14,11 +14,6 @@ void advice_add(Context *context, Advice *advice, const char *label, const Copy 
              ARENA_COPY(context->scratch, (Evidence){label, copy, note}));
 }
 
-static const char *path_word(Context *context, const char *path)
-{
-    return shell_word(context->scratch, path_argument(context, path));
-}
-
 const char *step_text(Context *context, const Step *step)
 {
     Arena *scratch = context->scratch;

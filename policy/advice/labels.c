@@ -1,6 +1,7 @@
 #include "policy/advice/labels.h"
 
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/version.h"
 #include "host/links.h"
 #include "policy/catalog/libraries.h"
@@ -37,4 +38,9 @@ const char *path_argument(Context *context, const char *path)
 {
     path = path_for_reader(context, path);
     return *path == '-' ? format(context->scratch, "./%s", path) : path;
+}
+
+const char *path_word(Context *context, const char *path)
+{
+    return shell_word(context->scratch, path_argument(context, path));
 }

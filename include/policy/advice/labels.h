@@ -18,3 +18,6 @@ const char *path_for_reader(Context *context, const char *path);
 
 /* A path as a command's word: short, and never like an option. */
 const char *path_argument(Context *context, const char *path);
+
+/* The same, quoted for a shell. */
+const char *path_word(Context *context, const char *path);
